@@ -16,8 +16,8 @@ constexpr double assumed_of_native = 1.5;
 
 class ProposalList {
  public:
-  ProposalList(const Race& race, const Policy& policy) : race_(race), policy_(policy) {
-    taken_.push_back(race.contender(0).choice);
+  ProposalList(const OnlineRace& race, const Policy& policy) : race_(race), policy_(policy) {
+    taken_.push_back(race.choice(0));
   }
 
   void add(const Choice& choice, double of_incumbent) {
@@ -35,10 +35,10 @@ class ProposalList {
     taken_.push_back(choice);
   }
 
-  Race::Proposals proposals;
+  OnlineRace::Proposals proposals;
 
  private:
-  const Race& race_;
+  const OnlineRace& race_;
   const Policy& policy_;
   std::vector<Choice> taken_;
 };
@@ -62,8 +62,8 @@ bool may_challenge(const Choice& choice, const UniformCall& call, const Policy& 
   return !may_cut_array(choice, call);
 }
 
-Race::Proposals propose_challengers(const Race& race, Count bytes, const Policy& policy,
-                                    const Machine& machine) {
+OnlineRace::Proposals propose_challengers(const OnlineRace& race, Count bytes, const Policy& policy,
+                                          const Machine& machine) {
   Query query{.call = race.call(),
               .machine = machine,
               .reproducible = policy.reproducible(),
@@ -76,13 +76,14 @@ Race::Proposals propose_challengers(const Race& race, Count bytes, const Policy&
   return challengers_among(rank_candidates(query, simulated_challengers), race, query, policy);
 }
 
-Race::Proposals challengers_among(const std::vector<Prediction>& ranking, const Race& race,
-                                  const Query& query, const Policy& policy) {
+OnlineRace::Proposals challengers_among(const std::vector<Prediction>& ranking,
+                                        const OnlineRace& race, const Query& query,
+                                        const Policy& policy) {
   const double best = ranking.empty() ? 1 : ranking.front().seconds;
   const auto seconds = [&](const Choice& choice) {
     return choice.algorithm->is_native() ? best : predict(query, choice).seconds;
   };
-  const double incumbent = std::max(seconds(race.contender(0).choice), 1e-12);
+  const double incumbent = std::max(seconds(race.choice(0)), 1e-12);
 
   ProposalList list(race, policy);
   list.add({&native_algorithm(query.call.collective)}, assumed_of_native * best / incumbent);
@@ -94,7 +95,8 @@ Race::Proposals challengers_among(const std::vector<Prediction>& ranking, const 
   return list.proposals;
 }
 
-Race::Proposals draw_challengers(const Race& race, const Policy& policy, std::uint64_t seed) {
+OnlineRace::Proposals draw_challengers(const OnlineRace& race, const Policy& policy,
+                                       std::uint64_t seed) {
   std::vector<Choice> choices;
   for (const Algorithm& algorithm : algorithms_of(race.call().collective)) {
     choices.push_back({&algorithm, default_parameters(algorithm)});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "decision/cost_model.hpp"
-#include "decision/learn/race.hpp"
+#include "decision/learn/online_race.hpp"
 #include "decision/policy.hpp"
 #include "schedule/machine.hpp"
 
@@ -13,14 +13,16 @@ bool may_challenge(const Choice& choice, const UniformCall& call, const Policy& 
 
 // The built-in rules' choice, native, and the model's favorites. `bytes` is a size for the model,
 // since some collectives have none.
-Race::Proposals propose_challengers(const Race& race, Count bytes, const Policy& policy,
-                                    const Machine& machine);
+OnlineRace::Proposals propose_challengers(const OnlineRace& race, Count bytes, const Policy& policy,
+                                          const Machine& machine);
 
 // The same, from the model's ranking for `query`, the fastest first.
-Race::Proposals challengers_among(const std::vector<Prediction>& ranking, const Race& race,
-                                  const Query& query, const Policy& policy);
+OnlineRace::Proposals challengers_among(const std::vector<Prediction>& ranking,
+                                        const OnlineRace& race, const Query& query,
+                                        const Policy& policy);
 
 // Any that may challenge, for tests.
-Race::Proposals draw_challengers(const Race& race, const Policy& policy, std::uint64_t seed);
+OnlineRace::Proposals draw_challengers(const OnlineRace& race, const Policy& policy,
+                                       std::uint64_t seed);
 
 }  // namespace collinfo::inline decision

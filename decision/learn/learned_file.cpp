@@ -52,27 +52,29 @@ class FileLock {
   int descriptor_ = -1;
 };
 
-// The rules' own choice if that has lost, or else the best of the others. Null if none was timed.
-const Race::Contender* rival_in(const Race& race) {
-  if (race.incumbent() != 0) return &race.contender(0);
-  const Race::Contender* best = nullptr;
+// The rules' own choice if that has lost, or else the best of the others that were timed.
+std::optional<int> rival_in(const OnlineRace& race) {
+  if (race.incumbent() != 0) return 0;
+  std::optional<int> best;
   for (int index = 1; index < race.contenders(); ++index) {
-    const Race::Contender& one = race.contender(index);
-    if (one.rounds > 0 && (!best || one.permille < best->permille)) best = &one;
+    const Race::Standing& one = race.standing(index);
+    if (one.rounds > 0 && (!best || one.permille < race.standing(*best).permille)) best = index;
   }
   return best;
 }
 
 }  // namespace
 
-std::string describe_lead(const Race& race) {
-  const Race::Contender* rival = rival_in(race);
-  if (!rival) return {};
-  return fmt::format("{:.2f}x {}, in {} round{}", static_cast<double>(rival->permille) / 1000,
-                     format_choice(rival->choice), rival->rounds, rival->rounds == 1 ? "" : "s");
+std::string describe_lead(const OnlineRace& race) {
+  const std::optional<int> index = rival_in(race);
+  if (!index) return {};
+  const Race::Standing& rival = race.standing(*index);
+  return fmt::format("{:.2f}x {}, in {} round{}", static_cast<double>(rival.permille) / 1000,
+                     format_choice(race.choice(*index)), rival.rounds,
+                     rival.rounds == 1 ? "" : "s");
 }
 
-std::optional<Finding> finding_of(const Race& race) {
+std::optional<Finding> finding_of(const OnlineRace& race) {
   if (!rival_in(race)) return std::nullopt;
   const bool has_switched = race.incumbent() != 0;
   std::string why = fmt::format("{}: {}", has_switched ? "learned" : "kept", describe_lead(race));
@@ -82,7 +84,7 @@ std::optional<Finding> finding_of(const Race& race) {
   }
   return Finding{{.collective = race.call().collective,
                   .conditions = race_conditions(race.call()),
-                  .choice = race.contender(race.incumbent()).choice,
+                  .choice = race.choice(race.incumbent()),
                   .source = Source::file,
                   .why = std::move(why),
                   .measured = true},

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "decision/learn/race.hpp"
+#include "decision/learn/online_race.hpp"
 #include "decision/rules/rule_file.hpp"
 
 // From the races of a job to the file of COLLINFO_LEARN.
@@ -20,9 +20,9 @@ struct Finding {
 };
 
 // "1.42x ring, in 6 rounds".
-std::string describe_lead(const Race& race);
+std::string describe_lead(const OnlineRace& race);
 // Empty if no challenger has been timed.
-std::optional<Finding> finding_of(const Race& race);
+std::optional<Finding> finding_of(const OnlineRace& race);
 
 // Keeps one finding for each kind of call: that of the communicator with the most calls.
 void add_finding(std::vector<Finding>& findings, Finding finding);

@@ -14,7 +14,7 @@ namespace word {
 enum : std::uint8_t { hash, inverted_hash, failed, wanted_reports, negated_overhead, first_report };
 }
 
-using ReportWords = std::array<Count, sizeof(Race::Report) / sizeof(Count)>;
+using ReportWords = std::array<Count, sizeof(OnlineRace::Report) / sizeof(Count)>;
 
 Count words_for(Count reports) {
   return word::first_report + reports * Count{std::tuple_size_v<ReportWords>};
@@ -23,15 +23,15 @@ Count words_for(Count reports) {
 }  // namespace
 
 Learner::Learner(std::uint64_t seed, bool shuffles)
-    : calls_left_(shuffles ? 1 : Race::min_calls),
+    : calls_left_(shuffles ? 1 : OnlineRace::min_calls),
       sizes_(seed),
       seed_(seed),
       shuffles_(shuffles),
       interval_(shuffles ? 1 : min_interval),
       words_(words_for(0)) {}
 
-Race* Learner::find(const UniformCall& call) const {
-  for (const std::unique_ptr<Race>& race : races_) {
+OnlineRace* Learner::find(const UniformCall& call) const {
+  for (const std::unique_ptr<OnlineRace>& race : races_) {
     if (race->call().collective == call.collective && race_conditions(race->call()).match(call)) {
       return race.get();
     }
@@ -39,12 +39,12 @@ Race* Learner::find(const UniformCall& call) const {
   return nullptr;
 }
 
-Race* Learner::race_for(const UniformCall& call, const Choice& by_rules) noexcept {
-  Race* known = find(call);
+OnlineRace* Learner::race_for(const UniformCall& call, const Choice& by_rules) noexcept {
+  OnlineRace* known = find(call);
   if (known || races_.size() == max_races || has_failed_) return known;
   try {
-    races_.push_back(
-        std::make_unique<Race>(call, by_rules, hash_numbers(seed_, races_.size()), shuffles_));
+    races_.push_back(std::make_unique<OnlineRace>(call, by_rules,
+                                                  hash_numbers(seed_, races_.size()), shuffles_));
     return races_.back().get();
   } catch (const std::bad_alloc&) {
     fail();
@@ -55,7 +55,7 @@ Race* Learner::race_for(const UniformCall& call, const Choice& by_rules) noexcep
 std::span<Count> Learner::start_agreement(const Propose& propose) noexcept {
   former_work_ = std::exchange(work_, 0);
   Count wanted = 0;
-  for (const std::unique_ptr<Race>& race : races_) {
+  for (const std::unique_ptr<OnlineRace>& race : races_) {
     race->begin_agreement();
     work_ += race->work();
     // Room for a batch that is still running saves it a wait.
@@ -74,9 +74,9 @@ std::span<Count> Learner::start_agreement(const Propose& propose) noexcept {
   Count reports = 0;
   for (std::size_t seen = 0; seen < races_.size() && reports < report_count_; ++seen) {
     next_race_ = (next_race_ + 1) % races_.size();
-    Race& race = *races_[next_race_];
+    OnlineRace& race = *races_[next_race_];
     if (!race.has_report()) continue;
-    Race::Report report = race.report();
+    OnlineRace::Report report = race.report();
     try {
       if (propose && race.wants_proposals()) report.proposals = propose(race);
     } catch (...) {
@@ -105,9 +105,9 @@ bool Learner::finish_agreement() noexcept {
   for (Count index = 0; index < report_count_ && reporting_[index]; ++index) {
     ReportWords agreed;
     std::copy_n(&words_[words_for(index)], agreed.size(), agreed.begin());
-    has_switched |= reporting_[index]->read(std::bit_cast<Race::Report>(agreed));
+    has_switched |= reporting_[index]->read(std::bit_cast<OnlineRace::Report>(agreed));
   }
-  for (const std::unique_ptr<Race>& race : races_) race->start_batch_if_affordable();
+  for (const std::unique_ptr<OnlineRace>& race : races_) race->start_batch_if_affordable();
   report_count_ = words_[word::wanted_reports];
   if (!shuffles_) {
     // The shortest overhead has no wait for a late rank in it, but also none of the work that the

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "decision/learn/race.hpp"
+#include "decision/learn/online_race.hpp"
 
 namespace collinfo::inline decision {
 
@@ -21,12 +21,12 @@ class Learner {
   // Agreements may cost this part of the time in the races' calls, and so may the model.
   static constexpr Count overhead_divisor = 200;
 
-  // The seed is the same on all ranks. `shuffles` is as in Race.
+  // The seed is the same on all ranks. `shuffles` is as in OnlineRace.
   Learner(std::uint64_t seed, bool shuffles);
 
   // The race of this call, which is made if it is the first of its kind. Null if there is no room.
-  Race* race_for(const UniformCall& call, const Choice& by_rules) noexcept;
-  Race* find(const UniformCall& call) const;
+  OnlineRace* race_for(const UniformCall& call, const Choice& by_rules) noexcept;
+  OnlineRace* find(const UniformCall& call) const;
   // Makes all ranks stop at the next agreement.
   void fail() { has_failed_ = true; }
   // In place of starting an agreement, on all ranks at the same call.
@@ -44,7 +44,7 @@ class Learner {
 
   // Returns words that are to be replaced by their maximum over the ranks, before the agreement is
   // finished. `propose` is empty on all ranks but one.
-  using Propose = std::function<Race::Proposals(const Race&)>;
+  using Propose = std::function<OnlineRace::Proposals(const OnlineRace&)>;
   std::span<Count> start_agreement(const Propose& propose) noexcept;
   bool is_agreeing() const { return is_agreeing_; }
   // Says whether any call now has another algorithm.
@@ -53,7 +53,7 @@ class Learner {
   void charge(Count nanoseconds) { overhead_ += nanoseconds; }
 
   bool has_stopped() const { return has_stopped_; }
-  std::span<const std::unique_ptr<Race>> races() const { return races_; }
+  std::span<const std::unique_ptr<OnlineRace>> races() const { return races_; }
   // The nanoseconds in all races' calls.
   Count work() const { return work_; }
 
@@ -75,10 +75,10 @@ class Learner {
   Count overhead_ = 0;
   Count work_ = 0;
   Count former_work_ = 0;
-  std::vector<std::unique_ptr<Race>> races_;
+  std::vector<std::unique_ptr<OnlineRace>> races_;
   Count report_count_ = 0;  // of the present or the next agreement
   std::size_t next_race_ = 0;
-  std::array<Race*, max_reports> reporting_{};
+  std::array<OnlineRace*, max_reports> reporting_{};
   std::vector<Count> words_;
 };
 

@@ -47,8 +47,8 @@ void open_fast_path(const Arguments<collective>& arguments, CommState& comm, Pla
 // Counts the call, and changes `plan` to that of the contender whose turn it is. Returns the race
 // if it wants the call's time.
 template <Collective collective>
-[[gnu::noinline]] Race* take_turn(Arguments<collective>& arguments, MPI_Op op, CommState& comm,
-                                  Plan*& plan) {
+[[gnu::noinline]] OnlineRace* take_turn(Arguments<collective>& arguments, MPI_Op op,
+                                        CommState& comm, Plan*& plan) {
   const CommLearning::Turn turn = comm.learning->take_turn(
       plan->counter, collective,
       std::max(arguments.input.bytes(), arguments.output.bytes()) / comm.setup.ranks);
@@ -81,7 +81,8 @@ Outcome dispatch(const CallArgs& call, CommState& comm) {
 
   Arguments<collective> arguments(call, comm);
   Plan* chosen = &arguments.plan(call.op);
-  Race* trial = chosen->counter.learner ? take_turn(arguments, call.op, comm, chosen) : nullptr;
+  OnlineRace* trial =
+      chosen->counter.learner ? take_turn(arguments, call.op, comm, chosen) : nullptr;
   Plan& plan = *chosen;
   const Algorithm& algorithm = *plan.choice.algorithm;
   if (!comm.checks_arguments) open_fast_path(arguments, comm, plan);

@@ -9,7 +9,7 @@ struct Outcome {
   bool passes_through = false;  // to the MPI library
   int code = MPI_SUCCESS;
   RowStats* row_stats = nullptr;  // if the entry point is to count the call
-  Race* trial = nullptr;          // if it is to time the native call
+  OnlineRace* trial = nullptr;    // if it is to time the native call
 };
 
 // Validates the call, decides on it, and runs it unless the decision is `native`.

@@ -133,11 +133,11 @@ CallCounter CommLearning::counter_for(const UniformCall& call, bool is_empty,
               1U};
 }
 
-std::optional<Rule> CommLearning::rule_for(const UniformCall& call, const Race& race,
+std::optional<Rule> CommLearning::rule_for(const UniformCall& call, const OnlineRace& race,
                                            int trial) const {
   const Settings& settings = comm_.process.settings;
   const int contender = trial > 0 ? trial - 1 : race.incumbent();
-  const Choice& choice = race.contender(contender).choice;
+  const Choice& choice = race.choice(contender);
   // Calls of one race may differ in their elements.
   if (contender == 0 || !may_challenge(choice, call, settings.policy)) return std::nullopt;
   return Rule{call.collective,
@@ -152,12 +152,13 @@ std::optional<Rule> CommLearning::rule_for(const UniformCall& call, const Race& 
 std::optional<Choice> CommLearning::learned_choice(const UniformCall& call,
                                                    const Decision& decision) const {
   const Learner& learner = groups_[may_resize(call.collective) ? 1 : 0].learner;
-  const Race* race = learner.has_stopped() || !is_raceable(decision) ? nullptr : learner.find(call);
+  const OnlineRace* race =
+      learner.has_stopped() || !is_raceable(decision) ? nullptr : learner.find(call);
   if (!race || race->incumbent() == 0) return std::nullopt;
-  return race->contender(race->incumbent()).choice;
+  return race->choice(race->incumbent());
 }
 
-Race::Proposals CommLearning::propose(const Learner& learner, const Race& race) {
+OnlineRace::Proposals CommLearning::propose(const Learner& learner, const OnlineRace& race) {
   const Settings& settings = comm_.process.settings;
   const UniformCall& call = race.call();
   if (settings.shuffles_races) {
@@ -166,7 +167,7 @@ Race::Proposals CommLearning::propose(const Learner& learner, const Race& race) 
   const Count allowed = free_model_nanoseconds + learner.work() / Learner::overhead_divisor;
   if (model_nanoseconds_ > allowed) return {};
   const Count start = now_nanoseconds();
-  const Race::Proposals proposals = propose_challengers(
+  const OnlineRace::Proposals proposals = propose_challengers(
       race, traits(call.collective).sized ? call.bytes : latest_bytes_[index_of(call.collective)],
       settings.policy, settings.machine);
   model_nanoseconds_ += now_nanoseconds() - start;
@@ -188,7 +189,7 @@ bool CommLearning::agree(Group& group) {
   } else {
     Learner::Propose proposer;
     if (comm_.setup.rank == 0) {
-      proposer = [this, &learner](const Race& race) { return propose(learner, race); };
+      proposer = [this, &learner](const OnlineRace& race) { return propose(learner, race); };
     }
     const std::span<Count> words = learner.start_agreement(proposer);
     check_raised(PMPI(Iallreduce)(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()),
@@ -226,7 +227,7 @@ CommLearning::Turn CommLearning::take_turn(CallCounter counter, Collective colle
     return turn;
   }
   counter.count();
-  Race* race = counter.race;
+  OnlineRace* race = counter.race;
   if (!race || !race->is_timing) return turn;
   const int contender = race->next_turn();
   turn.timed = race;
@@ -271,7 +272,7 @@ void CommLearning::finish() {
     const std::lock_guard lock(all.mutex);
     for (const Group& group : groups_) {
       if (group.learner.has_stopped()) continue;
-      for (const std::unique_ptr<Race>& race : group.learner.races()) {
+      for (const std::unique_ptr<OnlineRace>& race : group.learner.races()) {
         if (std::optional<Finding> found = finding_of(*race)) add_finding(all.findings, *found);
       }
     }

@@ -25,14 +25,14 @@ struct CallCounter {
   }
 
   Learner* learner = nullptr;  // null without learning
-  Race* race = nullptr;        // null if the call is not raced
+  OnlineRace* race = nullptr;  // null if the call is not raced
   std::uint64_t token = 0;     // 0 for an empty call
 };
 
 // Gives the time up to its own end to the race, if there is one.
 class TrialTimer {
  public:
-  explicit TrialTimer(Race* race) : race_(race), start_(race ? now_nanoseconds() : 0) {}
+  explicit TrialTimer(OnlineRace* race) : race_(race), start_(race ? now_nanoseconds() : 0) {}
   TrialTimer(const TrialTimer&) = delete;
   TrialTimer& operator=(const TrialTimer&) = delete;
   ~TrialTimer() {
@@ -40,7 +40,7 @@ class TrialTimer {
   }
 
  private:
-  Race* race_;
+  OnlineRace* race_;
   Count start_;
 };
 
@@ -67,14 +67,14 @@ class CommLearning {
   // For a new plan. `decision` is the rules'; null if the call passes through.
   CallCounter counter_for(const UniformCall& call, bool is_empty, const Decision* decision);
   // The rule that replaces the rules' decision, if any. `trial` is as in PlanKey.
-  std::optional<Rule> rule_for(const UniformCall& call, const Race& race, int trial) const;
+  std::optional<Rule> rule_for(const UniformCall& call, const OnlineRace& race, int trial) const;
   // What the incumbent of such a call's race is, if it is not the rules' choice.
   std::optional<Choice> learned_choice(const UniformCall& call, const Decision& decision) const;
 
   struct Turn {
     bool needs_plan = false;  // the call's plan is gone, or is not for this trial
     int trial = 0;
-    Race* timed = nullptr;
+    OnlineRace* timed = nullptr;
   };
   // Counts a call that is off the fast path. Collective at some counts. `bytes` is this rank's
   // guess of a block's size.
@@ -91,7 +91,7 @@ class CommLearning {
   };
 
   bool agree(Group& group);
-  Race::Proposals propose(const Learner& learner, const Race& race);
+  OnlineRace::Proposals propose(const Learner& learner, const OnlineRace& race);
 
   CommState& comm_;
   // Bcast, scatter and gather often have unequal counts, which must not stop the others' races.

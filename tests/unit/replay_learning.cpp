@@ -59,7 +59,7 @@ double replay(const Cell& cell, const Policy& policy, Count calls, double noise)
     start = {&native_algorithm(cell.call.collective)};
 
   const Policy no_rules;
-  SimulatedJob job(1, cell.call.bytes, [&](const Race& race) {
+  SimulatedJob job(1, cell.call.bytes, [&](const OnlineRace& race) {
     return challengers_among(ranking, race, query, no_rules);
   });
   std::mt19937_64 random(cell.call.ranks + cell.call.bytes);

@@ -23,8 +23,8 @@ class Learning : public testing::Test {
  protected:
   static Choice named(std::string_view name) { return parse_choice(Collective::allreduce, name); }
 
-  static Race::Proposals the_others(const Race& /*race*/) {
-    Race::Proposals proposals;
+  static OnlineRace::Proposals the_others(const OnlineRace& /*race*/) {
+    OnlineRace::Proposals proposals;
     std::size_t count = 0;
     for (const char* name : {"native", "recursive_doubling", "rabenseifner"}) {
       const Choice choice = named(name);
@@ -95,7 +95,7 @@ TEST_F(Learning, TrialsStayWithinTheirBudget) {
 }
 
 TEST_F(Learning, ARareCallIsNeverRaced) {
-  EXPECT_EQ(run(Race::min_calls + 2 * Learner::min_interval), 1);
+  EXPECT_EQ(run(OnlineRace::min_calls + 2 * Learner::min_interval), 1);
   EXPECT_FALSE(finding_of(job.race(call)));
 }
 
@@ -122,27 +122,15 @@ TEST_F(Learning, UnequalSizesOrALackOfMemoryStopAllRanks) {
   EXPECT_EQ(run(10), 1);
 }
 
-TEST(SignTest, ACoinPassesAtMostOnceInTwentyHoweverOftenItIsAsked) {
-  std::mt19937_64 random(1);
-  int passed = 0;
-  for (int trial = 0; trial < 4000; ++trial) {
-    SignTest test;
-    while (test.rounds() < 100 && !test.is_confident()) test.add(random() % 2 == 0);
-    passed += test.is_confident() ? 1 : 0;
-  }
-  EXPECT_GT(passed, 0);
-  EXPECT_LE(passed, 200);
-}
-
 TEST(Challengers, KeepUsersArraysWholeAndResultsReproducible) {
   for (const bool predefined : {false, true}) {
     Policy policy(predefined);
     policy.append(built_in_rules().rules);
     const UniformCall call{Collective::allreduce, 8, 8, 1 << 20, {8, true, predefined, false}};
-    const Race race(call, parse_choice(call.collective, "linear"), 1, false);
-    const Race::Proposals proposals = propose_challengers(race, call.bytes, policy, {});
+    const OnlineRace race(call, parse_choice(call.collective, "linear"), 1, false);
+    const OnlineRace::Proposals proposals = propose_challengers(race, call.bytes, policy, {});
     ASSERT_NE(proposals[0].algorithm, 0);
-    for (const Race::Proposal& one : proposals) {
+    for (const OnlineRace::Proposal& one : proposals) {
       if (one.algorithm == 0) break;
       const Choice choice{&algorithms_of(call.collective)[one.algorithm - 1], one.parameters};
       EXPECT_FALSE(choice.algorithm->is_native());

@@ -31,11 +31,11 @@ class SimulatedJob {
       UniformCall own = call;
       if (last_bytes > 0 && &learner == &learners.back()) own.bytes = last_bytes;
       learner.count(own.bytes);
-      Race* race = learner.race_for(own, by_rules);
+      OnlineRace* race = learner.race_for(own, by_rules);
       if (!race) continue;
       ++race->calls;
       const bool is_timed = race->is_timing;
-      choice = race->contender(is_timed ? race->next_turn() : race->incumbent()).choice;
+      choice = race->choice(is_timed ? race->next_turn() : race->incumbent());
       if (is_timed) race->record(clock(choice, static_cast<int>(choices.size()) - 1));
     }
     if (std::ranges::count(choices, choices[0]) != std::ssize(choices)) {
@@ -44,9 +44,9 @@ class SimulatedJob {
     return choices[0];
   }
 
-  const Race& race(const UniformCall& call) const { return *learners[0].find(call); }
+  const OnlineRace& race(const UniformCall& call) const { return *learners[0].find(call); }
   Choice incumbent(const UniformCall& call) const {
-    return race(call).contender(race(call).incumbent()).choice;
+    return race(call).choice(race(call).incumbent());
   }
 
   std::vector<Learner> learners;

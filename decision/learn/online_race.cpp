@@ -1,4 +1,4 @@
-#include "decision/learn/race.hpp"
+#include "decision/learn/online_race.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -11,13 +11,9 @@
 namespace collinfo::inline decision {
 namespace {
 
-// Times in thousandths of the incumbent's.
-constexpr Count same_time = 1000;
-constexpr Count clear_gain = 950;
-constexpr Count clear_loss = 1050;
-constexpr Count plainly_slower = 1300;
+constexpr Count same_time = Race::same_time;
+constexpr Race::Margins learning_margins{950, 950};
 constexpr Count least_assumed = 1250;  // until it is timed, since the model errs
-constexpr Count slowest_permille = 100'000;
 
 constexpr Count block_nanoseconds = 20'000;
 constexpr Count longest_block = 64;
@@ -30,11 +26,7 @@ bool all_ranks_wait(Collective collective) {
   return kind.flow == Flow::barrier || kind.flow == Flow::allreduce || kind.flow == Flow::allgather;
 }
 
-Count permille_of(Count time, Count reference) {
-  return std::clamp<Count>(time * same_time / std::max<Count>(reference, 1), 1, slowest_permille);
-}
-
-Count lower_median(std::array<Count, Race::max_rounds> values, int count) {
+Count lower_median(std::array<Count, OnlineRace::max_rounds> values, int count) {
   std::fill(values.begin() + count, values.end(), unbounded);
   std::sort(values.begin(), values.end());
   return values[(count - 1) / 2];
@@ -57,17 +49,22 @@ Conditions race_conditions(const UniformCall& call) {
   return conditions;
 }
 
-Race::Race(const UniformCall& call, const Choice& by_rules, std::uint64_t seed, bool shuffles)
-    : call_(call), seed_(seed), shuffles_(shuffles), all_wait_(all_ranks_wait(call.collective)) {
-  contenders_[0].choice = by_rules;
+OnlineRace::OnlineRace(const UniformCall& call, const Choice& by_rules, std::uint64_t seed,
+                       bool shuffles)
+    : call_(call),
+      seed_(seed),
+      shuffles_(shuffles),
+      all_wait_(all_ranks_wait(call.collective)),
+      race_(learning_margins, by_rules.algorithm->is_native()),
+      choices_{by_rules} {
   // The first batch only finds out what a call takes.
   lane_rounds_[0] = shuffles ? 0 : 3;
   start_batch();
 }
 
-std::uint64_t Race::draw() { return seed_ = hash_numbers(seed_); }
+std::uint64_t OnlineRace::draw() { return seed_ = hash_numbers(seed_); }
 
-void Race::start_batch() {
+void OnlineRace::start_batch() {
   turn_count_ = 0;
   for (int round = 0; round < lane_rounds_[0]; ++round) {
     const int first = turn_count_;
@@ -83,13 +80,13 @@ void Race::start_batch() {
   is_timing = turn_count_ > 0;
 }
 
-int Race::next_turn() {
+int OnlineRace::next_turn() {
   const Turn turn = turns_[position_++ / (timed_calls_ + 1)];
   is_timing = position_ < turn_count_ * (timed_calls_ + 1);
   return in_lane_[turn.lane];
 }
 
-void Race::record(Count nanoseconds) {
+void OnlineRace::record(Count nanoseconds) {
   const Count place = (position_ - 1) % (timed_calls_ + 1);
   if (place <= 0) return;
   const Turn turn = turns_[(position_ - 1) / (timed_calls_ + 1)];
@@ -98,131 +95,100 @@ void Race::record(Count nanoseconds) {
   if (all_wait_) block.negated[place - 1] = -nanoseconds;
 }
 
-bool Race::wants_proposals() const {
-  return contender_count_ == 1 && turn_count_ == 0 && agreed_calls_ >= ask_at_ &&
+bool OnlineRace::wants_proposals() const {
+  return contenders() == 1 && turn_count_ == 0 && agreed_calls_ >= ask_at_ &&
          (shuffles_ || work() >= min_nanoseconds);
 }
 
-bool Race::has_report() const {
+bool OnlineRace::has_report() const {
   const bool is_frequent = shuffles_ || agreed_calls_ >= min_calls;
   return is_frequent && !is_timing && (turn_count_ > 0 || wants_proposals());
 }
 
 // The last rank to come waits for nobody, and takes the shortest time. Where a rank may run ahead,
 // that says nothing, and the slowest rank's whole block counts.
-Count Race::time_of(const Report::Block& block) const {
+Count OnlineRace::time_of(const Report::Block& block) const {
   return all_wait_ ? -std::accumulate(block.negated.begin(), block.negated.end(), Count{0})
                    : block.total;
 }
 
-Count Race::saving_over(Count count) const {
-  return per_call_ * (contenders_[0].permille - same_time) / same_time * count;
+Count OnlineRace::saving_over(Count count) const {
+  return per_call_ * (standing(0).permille - same_time) / same_time * count;
 }
 
-Count Race::price(Count permille, Count rounds) const {
+Count OnlineRace::price(Count permille, Count rounds) const {
   const Count loss = per_call_ * std::max<Count>(permille - same_time, 0) / same_time;
   // The incumbent's blocks are timed too.
   return rounds * (timed_calls_ + 1) * (loss + 2 * nanoseconds_per_timing);
 }
 
-void Race::retire(Contender& contender) const {
-  contender.test = {};
-  contender.objections = 0;
-  contender.retry_at = agreed_calls_ + agreed_calls_ / 2;
-}
-
-void Race::judge(const Report& agreed, int lane) {
-  Contender& challenger = contenders_[in_lane_[lane]];
-  std::array<Count, max_rounds> ratios{};
-  for (int round = 0; round < lane_rounds_[lane]; ++round) {
-    const auto& blocks = agreed.blocks[round];
-    ratios[round] = permille_of(time_of(blocks[lane]), time_of(blocks[0]));
-    challenger.test.add(ratios[round] <= clear_gain);
-    if (permille_of(blocks[lane].total, blocks[0].total) > clear_loss) ++challenger.objections;
-  }
-  challenger.permille = lower_median(ratios, lane_rounds_[lane]);
-  challenger.rounds += lane_rounds_[lane];
-  spent_ += price(challenger.permille, lane_rounds_[lane]);
-}
-
-// An algorithm that lets the last rank go early may only have moved the work to the others.
-int Race::winner() const {
-  int best = incumbent_;
-  for (int index = 0; index < contender_count_; ++index) {
-    const Contender& one = contenders_[index];
-    if (one.test.is_confident() && 2 * one.objections < one.test.rounds() &&
-        one.permille < contenders_[best].permille) {
-      best = index;
+void OnlineRace::read_times(const Report& agreed) {
+  std::array<Count, max_rounds> times{};
+  for (int round = 0; round < lane_rounds_[0]; ++round) {
+    Race::Round timed;
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (round >= lane_rounds_[lane]) continue;
+      const Report::Block& block = agreed.blocks[round][lane];
+      timed[in_lane_[lane]] = {std::max<Count>(time_of(block), 1), block.total};
     }
+    times[round] = timed[incumbent()].score;
+    race_.add(timed);
   }
-  return best;
+  per_call_ = std::max<Count>(lower_median(times, lane_rounds_[0]) / timed_calls_, 1);
+  work_ = work();
+  saved_ += saving_over(agreed_calls_ - priced_calls_);
+  priced_calls_ = agreed_calls_;
+  for (int lane = 1; lane < lanes; ++lane) {
+    spent_ += price(standing(in_lane_[lane]).permille, lane_rounds_[lane]);
+  }
+  turn_count_ = 0;
 }
 
-void Race::switch_to(int winner) {
-  const Count scale = contenders_[winner].permille;
-  per_call_ = std::max<Count>(per_call_ * scale / same_time, 1);
-  for (Contender& one : std::span(contenders_).first(contender_count_)) {
-    one.permille = permille_of(one.permille, scale);
-    one.test = {};
-    one.objections = 0;
-  }
-  contenders_[incumbent_].rounds += contenders_[winner].rounds;
-  retire(contenders_[incumbent_]);
-  incumbent_ = winner;
-}
-
-bool Race::read(const Report& agreed) {
+bool OnlineRace::read(const Report& agreed) {
   if (turn_count_ > 0) {
-    std::array<Count, max_rounds> times{};
-    for (int round = 0; round < lane_rounds_[0]; ++round) {
-      times[round] = time_of(agreed.blocks[round][0]);
-    }
-    per_call_ = std::max<Count>(lower_median(times, lane_rounds_[0]) / timed_calls_, 1);
-    work_ = work();
-    saved_ += saving_over(agreed_calls_ - priced_calls_);
-    priced_calls_ = agreed_calls_;
-    for (int lane = 1; lane < lanes && lane_rounds_[lane] > 0; ++lane) judge(agreed, lane);
-    turn_count_ = 0;
+    read_times(agreed);
   } else {
     ask_at_ = agreed_calls_ + agreed_calls_ / 4;
     const Algorithms& catalog = algorithms_of(call_.collective);
     for (const Proposal& proposal : agreed.proposals) {
       if (proposal.algorithm == 0) break;
-      contenders_[contender_count_++] = {{&catalog[proposal.algorithm - 1], proposal.parameters},
-                                         proposal.permille};
+      const Algorithm& algorithm = catalog[proposal.algorithm - 1];
+      choices_[race_.enter(algorithm.is_native(), proposal.permille)] = {&algorithm,
+                                                                         proposal.parameters};
     }
   }
-  const int best = shuffles_ ? static_cast<int>(draw() % contender_count_) : winner();
-  const bool switches = best != incumbent_;
-  if (switches) switch_to(best);
-  for (Contender& one : std::span(contenders_).first(contender_count_)) {
-    if (one.test.rounds() == 0) continue;
-    if (one.permille > plainly_slower || one.test.is_hopeless()) retire(one);
+  const Race before = race_;
+  if (!shuffles_) {
+    race_.decide(agreed_calls_);
+  } else if (const int drawn = static_cast<int>(draw() % contenders()); drawn != incumbent()) {
+    race_.switch_to(drawn, agreed_calls_);
   }
-  return switches;
+  per_call_ = std::max<Count>(per_call_ * before.standing(incumbent()).permille / same_time, 1);
+  return incumbent() != before.incumbent();
 }
 
-void Race::start_batch_if_affordable() {
-  if (turn_count_ > 0 || contender_count_ == 1) return;
+void OnlineRace::start_batch_if_affordable() {
+  if (turn_count_ > 0 || contenders() == 1) return;
   timed_calls_ = shuffles_ ? 1
                            : std::clamp<Count>(block_nanoseconds / per_call_, all_wait_ ? 1 : 2,
                                                all_wait_ ? max_single_times : longest_block);
   // First the tests that have begun, then native and others that were never timed.
   const auto priority = [this](int index) {
-    const Contender& one = contenders_[index];
-    const bool is_new_native = one.rounds == 0 && one.choice.algorithm->is_native();
+    const Race::Standing& one = standing(index);
+    const bool is_new_native = one.rounds == 0 && choice(index).algorithm->is_native();
     return std::tuple(one.test.rounds() == 0, !is_new_native,
                       one.rounds > 0 && one.permille > same_time, one.permille, index);
   };
   Count credit = shuffles_ ? unbounded : work() / budget_divisor - spent_;
-  in_lane_ = {incumbent_, incumbent_, incumbent_};
+  in_lane_ = {incumbent(), incumbent(), incumbent()};
   lane_rounds_ = {};
   for (int lane = 1; lane < lanes; ++lane) {
     Count cost = 0;
-    for (int index = 0; index < contender_count_; ++index) {
-      const Contender& one = contenders_[index];
-      if (index == incumbent_ || index == in_lane_[lane - 1]) continue;
-      if (!shuffles_ && agreed_calls_ < one.retry_at) continue;
+    for (int index = 0; index < contenders(); ++index) {
+      const Race::Standing& one = standing(index);
+      if (index == incumbent() || index == in_lane_[lane - 1]) continue;
+      // A loser is tried again when the calls have grown by half.
+      if (!shuffles_ && agreed_calls_ < one.dropped_at + one.dropped_at / 2) continue;
       // A single round shows a large loss.
       const int rounds = shuffles_ || one.test.rounds() == 0 ? 1 : one.test.is_ahead() ? 5 : 2;
       const Count expected =
@@ -234,6 +200,7 @@ void Race::start_batch_if_affordable() {
       cost = expected;
     }
     if (lane_rounds_[lane] == 0) break;
+    race_.readmit(in_lane_[lane]);
     credit -= cost;
     lane_rounds_[0] = std::max(lane_rounds_[0], lane_rounds_[lane]);
   }

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "decision/learn/sign_test.hpp"
+#include "decision/race/race.hpp"
 #include "decision/rules/rule.hpp"
 
 namespace collinfo::inline decision {
@@ -11,15 +11,14 @@ namespace collinfo::inline decision {
 // The calls that share a race: one collective, shape, kind of operation and power of two of sizes.
 Conditions race_conditions(const UniformCall& call);
 
-// Compares algorithms in the calls of one kind on one communicator. Every rank has a copy. The
-// copies stay equal, because they change only with the count of calls and with reports that all
+// Times the rounds of a Race in the calls of one kind on one communicator. Every rank has a copy.
+// The copies stay equal, because they change only with the count of calls and with reports that all
 // ranks have agreed on, by integer arithmetic. Nothing here allocates.
 //
 // A batch has a few rounds. In a round, the incumbent and up to two challengers each serve a block
 // of calls, in a random order, and all but the first call of each block are timed.
-class Race {
+class OnlineRace {
  public:
-  static constexpr int max_contenders = 8;
   static constexpr int max_rounds = 5;
   static constexpr int lanes = 3;  // the incumbent's, and two for challengers
   static constexpr int max_single_times = 8;
@@ -36,7 +35,7 @@ class Race {
     Parameters parameters{.radix = 0, .window = 0, .chains = 0, .lanes = 0};
     Count permille = 0;  // its predicted time, of the incumbent's
   };
-  using Proposals = std::array<Proposal, max_contenders - 1>;
+  using Proposals = std::array<Proposal, Race::max_contenders - 1>;
 
   // The ranks agree on the maximum of each word. Only one of them proposes.
   struct Report {
@@ -48,17 +47,8 @@ class Race {
     Proposals proposals;
   };
 
-  struct Contender {
-    Choice choice;
-    Count permille = 1000;  // its time, of the incumbent's
-    Count rounds = 0;       // in all its tests
-    Count retry_at = 0;     // calls
-    SignTest test;
-    Count objections = 0;  // rounds of the test in which the slowest rank lost time
-  };
-
   // With `shuffles`, for tests, it switches at every chance, whatever the times.
-  Race(const UniformCall& call, const Choice& by_rules, std::uint64_t seed, bool shuffles);
+  OnlineRace(const UniformCall& call, const Choice& by_rules, std::uint64_t seed, bool shuffles);
 
   // While is_timing: the contender for the next call, whose time must then be given to `record`.
   int next_turn();
@@ -75,9 +65,10 @@ class Race {
 
   const UniformCall& call() const { return call_; }
   // Contender 0 stands for whatever the rules choose.
-  const Contender& contender(int index) const { return contenders_[index]; }
-  int contenders() const { return contender_count_; }
-  int incumbent() const { return incumbent_; }
+  const Choice& choice(int contender) const { return choices_[contender]; }
+  const Race::Standing& standing(int contender) const { return race_.standing(contender); }
+  int contenders() const { return race_.contenders(); }
+  int incumbent() const { return race_.incumbent(); }
   // Estimates, in nanoseconds.
   Count work() const { return work_ + (agreed_calls_ - priced_calls_) * per_call_; }
   Count spent() const { return spent_; }
@@ -94,10 +85,7 @@ class Race {
 
   void start_batch();
   Count time_of(const Report::Block& block) const;
-  void judge(const Report& agreed, int lane);
-  int winner() const;
-  void switch_to(int winner);
-  void retire(Contender& contender) const;
+  void read_times(const Report& agreed);
   Count price(Count permille, Count rounds) const;
   Count saving_over(Count count) const;
   std::uint64_t draw();
@@ -106,9 +94,8 @@ class Race {
   std::uint64_t seed_;
   bool shuffles_;
   bool all_wait_;  // no rank can finish before the last has come
-  std::array<Contender, max_contenders> contenders_;
-  int contender_count_ = 1;
-  int incumbent_ = 0;
+  Race race_;
+  std::array<Choice, Race::max_contenders> choices_;
 
   Count agreed_calls_ = 0;
   Count priced_calls_ = 0;  // those in `work_` and `saved_`
