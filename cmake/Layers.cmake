@@ -10,6 +10,11 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Only the kernels gain from -O3, and they ask for it.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+# GCC would clear and copy structs with `rep stos` and `rep movs`, which are slow to start.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-mstringop-strategy=libcall>)
+endif()
+
 # Table entries leave out the fields that keep their defaults.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
