@@ -168,6 +168,25 @@ Choice Policy::built_in_choice(const UniformCall& call) const {
   return {&native_algorithm(call.collective)};
 }
 
+Range Policy::sizes_decided_alike(UniformCall call, const Rules& first) const {
+  const Count size = call.bytes;
+  const Rule* decided = decide(call, first).rule;
+  Range alike;
+  for (const Rules* rules : {&first, &rules_for(call.collective)}) {
+    for (const Rule& rule : *rules) {
+      const Range& bytes = rule.conditions.bytes;
+      call.bytes = bytes.min;
+      if (rule.collective != call.collective || !rule.conditions.match(call)) continue;
+      if (size >= bytes.min)
+        alike.min = std::max(alike.min, size > bytes.max ? bytes.max + 1 : bytes.min);
+      if (size <= bytes.max)
+        alike.max = std::min(alike.max, size < bytes.min ? bytes.min - 1 : bytes.max);
+      if (&rule == decided) return alike;
+    }
+  }
+  return alike;
+}
+
 Decision Policy::decide(const UniformCall& call, const Rules& first) const {
   Decision decision{.choice = {&native_algorithm(call.collective)},
                     .user_operation = !call.reduction.predefined};

@@ -51,7 +51,8 @@ class Blocks {
   }
 
   Span of(Span whole, Count block) const {
-    return whole.sub(positions_ ? positions_[block] : offset(block), length(block));
+    if (!offsets_) return whole.sub(offset(block), length(block));
+    return whole.sub((positions_ ? positions_ : offsets_)[block], length(block));
   }
 
   // Blocks [first, end) of a packed buffer.

@@ -68,7 +68,9 @@ struct Shape {
 
   // The rank `distance` places up the ring; a negative distance goes down.
   Rank ahead(Count distance) const {
-    const Count place = (rank + distance) % ranks;
+    Count place = rank + distance;
+    if (place >= ranks) place -= ranks;
+    if (place >= ranks || place < -ranks) place %= ranks;  // a division is slow
     return static_cast<Rank>(place < 0 ? place + ranks : place);
   }
 };

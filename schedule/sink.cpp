@@ -37,6 +37,11 @@ ScratchScope::ScratchScope(Sink& sink) : sink_(sink), first_(sink.next_buffer_) 
 
 ScratchScope::~ScratchScope() { sink_.next_buffer_ = first_; }
 
+inline void Sink::add(const Operation& operation) {
+  if (deferred_release_ != Cursor{}) emit_deferred_release();
+  emit(operation);
+}
+
 void Sink::run(Schedule schedule, const Shape& shape) {
   unit_bytes_ = shape.unit_bytes;
   alone_on_node_ = shape.placement ? shape.placement->nodes.local_ranks(shape.rank).size() == 1
@@ -190,9 +195,8 @@ Span Sink::await_sizes(Rank owner, const Slot& slot, std::span<Count> sizes, Cou
   return view.from(header);
 }
 
-void Sink::add(const Operation& operation) {
-  if (deferred_release_ != Cursor{}) emit(op::Release{std::exchange(deferred_release_, {}), false});
-  emit(operation);
+[[gnu::noinline]] void Sink::emit_deferred_release() {
+  emit(op::Release{std::exchange(deferred_release_, {}), false});
 }
 
 }  // namespace collinfo::inline schedule

@@ -175,6 +175,7 @@ class Sink {
 
   Rank resolve(Rank peer) const { return map_ ? map_->resolve(peer) : peer; }
   void add(const Operation& operation);
+  void emit_deferred_release();
   Token post(const Operation& transfer);
   Span sizes_scratch(Count how_many);
 

@@ -14,8 +14,8 @@ constexpr Count turn_distance(Count turn) { return (turn / 2 + 1) * (turn % 2 ==
 
 // For two ranks or more, and pieces of up to `units`: outgoing(peer, piece) becomes the peer's
 // incoming(rank, piece). Calls written(piece) once all peers have been sent that piece.
-void exchange(const Shape& shape, Sink& sink, Count pieces, Count units, auto outgoing,
-              auto incoming, auto written) {
+[[gnu::noinline]] void exchange(const Shape& shape, Sink& sink, Count pieces, Count units,
+                                auto outgoing, auto incoming, auto written) {
   const Count peers = shape.ranks - 1;
   stream(
       sink, pieces * peers, units, peers,
@@ -35,8 +35,10 @@ void exchange(const Shape& shape, Sink& sink, Count pieces, Count units, auto ou
 // Unless `agrees_on_longest`, each slot is a whole segment, so a rank needs only its own lengths.
 // It waits for no peer that has nothing for it, and returns after its own last piece. Otherwise
 // every rank sends the length of its longest block to every other, and the slots are no longer.
-void exchange_variable(const Shape& shape, Sink& sink, bool agrees_on_longest, const auto& outgoing,
-                       auto incoming, auto copy_own) {
+//
+// It is flattened, since it runs in every call whose counts are new.
+[[gnu::flatten]] void exchange_variable(const Shape& shape, Sink& sink, bool agrees_on_longest,
+                                        const auto& outgoing, auto incoming, auto copy_own) {
   const SizeExchangeRound first_round(shape.ranks, shape.parameters.segment, sink);
   Count longest = 0;
   Count pieces = 0;

@@ -32,14 +32,19 @@ class SizeHeader {
   Count& longest() { return values_.front(); }
   Count parts() const { return parts_; }
   Count part(Count index) const { return values_[1 + index]; }
-  Count length() const { return std::accumulate(values_.begin() + 1, values_.end(), Count{0}); }
+  Count length() const { return std::accumulate(lengths().begin(), lengths().end(), Count{0}); }
+  // Of one with as many parts.
   bool has_parts_of(const SizeHeader& other) const {
-    return std::equal(values_.begin() + 1, values_.end(), other.values_.begin() + 1);
+    return std::ranges::equal(lengths(), other.lengths());
   }
   std::span<Count> values() { return std::span(values_).first(bytes() / sizeof(Count)); }
   Count bytes() const { return (1 + std::min(parts_, max_parts)) * Count{sizeof(Count)}; }
 
  private:
+  std::span<const Count> lengths() const {
+    return {&values_[1], &values_[1] + std::min(parts_, max_parts)};
+  }
+
   std::array<Count, 1 + max_parts> values_{};
   Count parts_ = 0;
 };
@@ -59,8 +64,7 @@ class PeerBlocks {
   }
 
   // Takes the sender's lengths from now on.
-  void accept(Sink& sink, Rank peer, const SizeHeader& sent) {
-    if (sent.has_parts_of(header(peer))) return;
+  [[gnu::noinline]] void accept(Sink& sink, Rank peer, const SizeHeader& sent) {
     unequal_[peer] = sent;
     Count part = 0;
     list_(peer, [&](Span block) {
@@ -162,10 +166,11 @@ class SizeExchangeRound {
 
   // Returns the length of the owner's longest block.
   Count fetch(Count turn, Rank owner, auto& blocks) const {
-    SizeHeader header = blocks.header(owner);
+    const SizeHeader expected = blocks.header(owner);
+    SizeHeader header = expected;
     Span payload = sink_.await_sizes(owner, short_[turn], header.values(),
                                      is_short(header) ? header.length() : 0);
-    blocks.accept(sink_, owner, header);
+    if (!header.has_parts_of(expected)) blocks.accept(sink_, owner, header);
     if (is_short(header)) {
       blocks.for_each(owner, [&](Span block, Count sent) {
         sink_.copy(block, payload.first(block.length));

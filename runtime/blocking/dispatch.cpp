@@ -7,10 +7,12 @@
 namespace collinfo::inline runtime {
 namespace {
 
-// Whether a call on one rank does no more than copy the whole input to the output, if that.
+// Whether a call on one rank does no more than copy a short input to the output, if that. The
+// executor's kernels copy a long one faster.
 bool only_copies(const Plan& plan, Count unit_bytes) {
+  constexpr Count longest_bytes = 16 << 10;
   const std::vector<Operation>& operations = plan.recording.operations;
-  if (operations.size() != 1) return operations.empty();
+  if (operations.size() != 1 || plan.output_bytes > longest_bytes) return operations.empty();
   const auto* copy = std::get_if<op::Copy>(&operations.front());
   const Count units = plan.output_bytes / unit_bytes;
   return copy && copy->stride.repeat == 1 && copy->target == Span{output_buffer, 0, units} &&
@@ -31,8 +33,10 @@ void open_fast_path(const Arguments<collective>& arguments, CommState& comm, Pla
   plan.fast_path = algorithm.is_native() ? FastPath::native : FastPath::replay;
   plan.output_bytes = arguments.output.bytes();
   plan.reduction = arguments.reduction;
-  plan.send = arguments.send_pattern(plan.layouts);
-  plan.recv = arguments.recv_pattern(plan.layouts);
+  // A call without a size goes to the MPI library whatever its counts are.
+  const bool has_any_counts = algorithm.is_native() && !traits(collective).sized;
+  plan.send = has_any_counts ? BlockPattern{} : arguments.send_pattern(plan.layouts);
+  plan.recv = has_any_counts ? BlockPattern{} : arguments.recv_pattern(plan.layouts);
   if (process.settings.verbose) plan.fast_path_hits = &process.fast_path_hits[index_of(collective)];
   if (algorithm.is_native() || !plan.recording.is_fixed()) return;
   if (plan.line_call.decode(plan.recording, plan.reduction)) {

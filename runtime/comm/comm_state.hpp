@@ -55,12 +55,16 @@ class CommState {
   [[gnu::always_inline]] Plan& plan_for(Collective collective, const PlanKey& key, Count size,
                                         const CallSignature& signature) {
     const bool has_layouts = traits(collective).has_variable_counts;
-    plans.count_latest();
-    Plan* plan = plans.find(signature, [&](const Plan& known) {
-      return known.key == key && (!has_layouts || known.layouts == layouts);
-    });
-    if (!plan) plan = &make_plan(collective, key, size, signature);
-    plans.set_latest(*plan);
+    Plan* plan = has_layouts ? plans.shared_plan(collective, key, size) : nullptr;
+    if (!plan) {
+      plans.count_latest();
+      plan = plans.find(signature, [&](const Plan& known) {
+        return known.key == key && (!has_layouts || known.layouts == layouts);
+      });
+      if (plan && has_layouts) plans.note_hit(collective);
+      if (!plan) plan = &make_plan(collective, key, size, signature);
+      plans.set_latest(*plan);
+    }
     last_algorithm = plan->choice.algorithm;
     return *plan;
   }
@@ -105,6 +109,7 @@ class CommState {
  private:
   Plan& make_plan(Collective collective, const PlanKey& key, Count size,
                   const CallSignature& signature);
+  void share_plan(const Plan& plan, UniformCall call);
   Decision decide(UniformCall call);
   bool is_empty(const UniformCall& call) const;
   void open_messages();

@@ -38,6 +38,16 @@ Plan& PlanCache::add(const CallSignature& signature) {
   return *first;
 }
 
+void PlanCache::share(Collective collective, const Plan& plan, Range sizes) {
+  std::unique_ptr<Changing>& changing = changing_[index_of(collective)];
+  if (!changing) changing = std::make_unique<Changing>();
+  changing->plan.choice = plan.choice;
+  changing->plan.key = plan.key;
+  changing->plan.row_stats = plan.row_stats;
+  changing->sizes = sizes;
+  changing->uses_left = shared_uses;
+}
+
 void PlanCache::grow() {
   std::vector<std::unique_ptr<Plan>> larger(4 * buckets_.size());
   for (std::unique_ptr<Plan>& first : buckets_) {
@@ -55,6 +65,7 @@ void PlanCache::grow() {
 
 void PlanCache::clear() {
   for (std::unique_ptr<Plan>& first : buckets_) first.reset();
+  changing_ = {};
   latest_ = nullptr;
   plans_ = bytes_ = 0;
 }

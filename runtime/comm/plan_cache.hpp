@@ -93,6 +93,34 @@ class PlanCache {
   Plan& add(const CallSignature& signature);
   void clear();
 
+  // Where a collective's counts have stopped repeating, most of its calls share one plan, which is
+  // not in the cache and keeps no recording. Null if this call is to be looked up.
+  [[gnu::always_inline]] Plan* shared_plan(Collective collective, const PlanKey& key, Count size) {
+    Changing* changing = changing_[index_of(collective)].get();
+    if (!changing || changing->uses_left == 0) return nullptr;
+    Plan& plan = changing->plan;
+    if (!changing->sizes.contains(size) || plan.key.reduction != key.reduction ||
+        plan.key.has_no_kernel != key.has_no_kernel) {
+      return nullptr;
+    }
+    --changing->uses_left;
+    plan.key = key;
+    plan.envelope.reset();
+    plan.recording.clear();
+    return &plan;
+  }
+  // After a lookup for such a collective. A miss says whether it is time to `share`.
+  void note_hit(Collective collective) {
+    std::uint8_t& misses = misses_[index_of(collective)];
+    misses -= std::min(misses, misses_per_hit);
+  }
+  bool note_miss(Collective collective) {
+    std::uint8_t& misses = misses_[index_of(collective)];
+    return misses == misses_to_share || ++misses == misses_to_share;
+  }
+  // The plan's decision must hold for all these sizes.
+  void share(Collective collective, const Plan& plan, Range sizes);
+
   // The plan in use may grow. The next call counts it, and empties a cache that has got too large.
   void set_latest(Plan& plan) { latest_ = &plan; }
   void count_latest();
@@ -102,6 +130,17 @@ class PlanCache {
   // Calls that differ only in their arrays share a bucket.
   static constexpr int max_bucket_plans = 6;
   static constexpr Count max_bytes = 32 * longest_recording * sizeof(Operation);
+
+  static constexpr std::uint8_t misses_to_share = 16;
+  static constexpr std::uint8_t misses_per_hit = 2;  // that it cancels
+  // Then a lookup sees if the counts have settled. With that, the period is a prime.
+  static constexpr int shared_uses = 60;
+
+  struct Changing {
+    Plan plan;
+    Range sizes;
+    int uses_left = 0;
+  };
 
   void grow();
 
@@ -113,6 +152,8 @@ class PlanCache {
   bool grows_;
   Count bytes_ = 0;
   Plan* latest_ = nullptr;
+  std::array<std::uint8_t, collective_count> misses_{};
+  std::array<std::unique_ptr<Changing>, collective_count> changing_;
 };
 
 }  // namespace collinfo::inline runtime

@@ -317,8 +317,17 @@ void Executor::perform_all(std::span<const Operation> operations) {
   });
 }
 
-[[gnu::flatten]] [[gnu::noinline]] void Executor::perform_one(const Operation& operation) {
-  guarded([&] { perform_any(operation); });
+// A function for each kind, so that a short copy does not save the registers that a wait needs.
+template <typename Op>
+[[gnu::flatten]] [[gnu::noinline]] void Executor::perform_alone(const Op& specific,
+                                                                const Operation& operation) {
+  guarded([&] {
+    if (!has_typed_ || !perform_if_typed(operation)) perform(specific);
+  });
+}
+
+[[gnu::noinline]] void Executor::perform_one(const Operation& operation) {
+  visit_inline([&](const auto& specific) { perform_alone(specific, operation); }, operation);
 }
 
 bool Executor::is_ready(const Operation& operation) {

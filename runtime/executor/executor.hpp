@@ -120,6 +120,8 @@ class Executor {
   void perform(const op::Read& read);
   void perform(const op::Release& release);
   void perform_any(const Operation& operation);
+  template <typename Op>
+  void perform_alone(const Op& specific, const Operation& operation);
   void apply_user_operation(Elements target, Elements left, Elements right, Count elements);
   void expose_address(const op::Expose& expose, const std::byte* start);
   // Null if it will never come.

@@ -77,6 +77,30 @@ void check_reduce_scatter(MPI_Comm comm, const Variant& variant, int round) {
   require(output == expected, "a wrong result in round {}", round);
 }
 
+void check_any(Collective collective, MPI_Comm comm, const Variant& variant, int round) {
+  if (collective == Collective::reduce_scatter) return check_reduce_scatter(comm, variant, round);
+  check_call(collective, comm, variant, round);
+}
+
+// Such calls come to share a plan, which must still follow the rules and the sizes in them.
+void check_counts_that_never_repeat(Collective collective, MPI_Comm comm) {
+  const bool is_sized = traits(collective).sized;
+  const Count ranks = size_of(comm);
+  for (const std::string_view small : {"shared_memory", "native"}) {
+    if (!is_applicable(*find_algorithm(collective, small), collective, comm)) continue;
+    const std::string_view large = !is_sized ? small : small == "native" ? "ring" : "native";
+    force(comm, collective,
+          is_sized ? fmt::format("{}:0-100;{}", small, large) : std::string(small));
+    for (int step = 0; step < 160; ++step) {
+      const Count last = step < 150 ? std::abs(step - 75) * ranks * 2 / 3 : 5;
+      context = fmt::format("{} from {}, new counts {}", name_of(collective), small, step);
+      check_any(collective, comm, {last, 0, step % 3}, step);
+      const Count size = (3 * (ranks - 1) + last) * Count{sizeof(int)} / ranks;
+      require_served_by(comm, size <= 100 ? small : large);
+    }
+  }
+}
+
 }  // namespace
 
 void test_changing_counts() {
@@ -105,16 +129,11 @@ void test_changing_counts() {
       for (int step = 0; step < 2 * std::ssize(variants); ++step) {
         const Variant& variant = variants[step % variants.size()];
         context = fmt::format("{} by {}, step {}", name_of(collective), algorithm.name, step);
-        for (int round = 0; round < 3; ++round) {
-          if (collective == Collective::reduce_scatter) {
-            check_reduce_scatter(comm, variant, round);
-          } else {
-            check_call(collective, comm, variant, round);
-          }
-        }
+        for (int round = 0; round < 3; ++round) check_any(collective, comm, variant, round);
         require_served_by(comm, algorithm.name);
       }
     }
+    check_counts_that_never_repeat(collective, comm);
   }
   MPI_Comm_free(&comm);
 }
