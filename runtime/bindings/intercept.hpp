@@ -132,6 +132,12 @@ template <Collective collective, typename MakeCall, typename NativeCall>
   return true;
 }
 
+[[gnu::always_inline]] inline bool may_have_gpu_buffer(const Plan& plan, const CallArgs& call) {
+  GpuMemoryTest test;
+  return test.may_be_gpu(displaced(call.send.buffer, plan.send.start), plan.input_bytes) ||
+         test.may_be_gpu(displaced(call.recv.buffer, plan.recv.start), plan.output_bytes);
+}
+
 // For a call on the fast path with `checks_fast_calls`. It needs no CallArgs in memory either.
 template <Collective collective, typename NativeCall, typename Miss>
 [[gnu::always_inline]] inline int intercept_timed(const CallArgs& call, NativeCall native_call,
@@ -139,9 +145,7 @@ template <Collective collective, typename NativeCall, typename Miss>
   CommState* comm = CommState::if_recent(call.comm);
   Plan* plan = find_fast_plan<collective>(comm, call);
   if (!plan) return miss();
-  const bool touches_buffers =
-      collective != Collective::barrier && plan->fast_path != FastPath::native;
-  if (touches_buffers && comm->process.may_get_gpu_buffers()) return miss();
+  if (plan->tests_buffers && may_have_gpu_buffer(*plan, call)) return miss();
   if (!plan->row_stats) {
     return times_calls.load(std::memory_order_relaxed)
                ? miss()
@@ -160,10 +164,16 @@ template <Collective collective, typename NativeCall, typename Miss, typename Ti
                                             Timed timed) {
   CommState* comm = CommState::if_recent(call.comm);
   Plan* plan = find_fast_plan<collective>(comm, call);
-  if (!plan) return miss();
-  if (checks_fast_calls.load(std::memory_order_relaxed) && !counts_without_timing(*plan))
-      [[unlikely]]
-    return timed();
+  if (!plan) {
+    if (!comm || comm->native_algorithms.empty()) return miss();
+    comm->last_algorithm = comm->native_algorithms[index_of(collective)];
+    return native_call();
+  }
+  if (checks_fast_calls.load(std::memory_order_relaxed)) [[unlikely]] {
+    if (plan->tests_buffers) return timed();
+    if (times_calls.load(std::memory_order_relaxed) && !counts_without_timing(*plan))
+      return timed();
+  }
   return run_fast_path<collective>(*comm, *plan, call, native_call, miss);
 }
 

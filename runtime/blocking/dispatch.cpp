@@ -31,7 +31,9 @@ void open_fast_path(const Arguments<collective>& arguments, CommState& comm, Pla
   }
   ProcessState& process = comm.process;
   plan.fast_path = algorithm.is_native() ? FastPath::native : FastPath::replay;
+  plan.input_bytes = arguments.input.bytes();
   plan.output_bytes = arguments.output.bytes();
+  plan.tests_buffers = process.watches_for_gpus && !algorithm.is_native();
   plan.reduction = arguments.reduction;
   // A call without a size goes to the MPI library whatever its counts are.
   const bool has_any_counts = algorithm.is_native() && !traits(collective).sized;
@@ -42,9 +44,9 @@ void open_fast_path(const Arguments<collective>& arguments, CommState& comm, Pla
   if (plan.line_call.decode(plan.recording, plan.reduction)) {
     plan.fast_path = FastPath::line_call;
   } else if (!has_variable_counts && comm.setup.ranks == 1 && !plan.fast_path_hits &&
-             !process.watches_for_gpus &&
              only_copies(plan, arguments.key.reduction.element_bytes)) {
     plan.fast_path = plan.recording.operations.empty() ? FastPath::nothing : FastPath::copy;
+    if (plan.fast_path == FastPath::nothing) plan.tests_buffers = false;
   }
 }
 

@@ -194,15 +194,23 @@ void CommSetup::exchange_info(Form form) {
   } else if (gpu) {
     passthrough = Passthrough::gpu_buffers;
   }
-  if (is_reporting_rank && passthrough && (!settings_agree || !settings.disabled)) {
-    process_.messages.warn(fmt::format("calls pass to the MPI library: {}", reason(*passthrough)));
-  }
+  if (passthrough && is_reporting_rank) warn_of(*passthrough);
+  if (passthrough == Passthrough::gpu_buffers && ranks > 1) process_.noted_gpu_buffers = true;
 
   agreed_.has_shared_memory = !passthrough && ranks > 1;
   use_placement(members, agreed_.has_shared_memory ? attach_segments(peers, members)
                                                    : std::vector<ShmSegment>());
   if (all_have_tags) addresses = tables_.addresses;
   if (!channel) close_channel();
+}
+
+// In a job on GPUs all communicators pass through, so only a rank's first shared one says so.
+void CommSetup::warn_of(Passthrough cause) const {
+  const std::string text = fmt::format("calls pass to the MPI library: {}", reason(cause));
+  if (cause == Passthrough::settings_differ) process_.messages.warn(text);
+  if (cause == Passthrough::gpu_buffers && ranks > 1 && !process_.noted_gpu_buffers) {
+    print_note(text);
+  }
 }
 
 // All nodes get shared memory or none does, since all ranks must decide alike.

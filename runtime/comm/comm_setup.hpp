@@ -54,6 +54,7 @@ class CommSetup {
   bool inspect_groups();
   void describe_without_messages();
   void exchange_info(Form form);
+  void warn_of(Passthrough cause) const;
   Member own_record(const NodePeers& peers, Form form);
   // The segments of this node's ranks. None if it is alone there, or if any node lacks them.
   std::vector<ShmSegment> attach_segments(const NodePeers& peers, std::span<const Member> members);

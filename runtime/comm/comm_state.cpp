@@ -21,6 +21,15 @@ struct Freeing {
 };
 thread_local const Freeing* being_freed = nullptr;
 
+std::span<const Algorithm* const> all_native_algorithms() {
+  static const auto all = [] {
+    std::array<const Algorithm*, collective_count> table{};
+    for (const Collective each : all_collectives) table[index_of(each)] = &native_algorithm(each);
+    return table;
+  }();
+  return all;
+}
+
 }  // namespace
 
 CommState* CommState::existing(const ProcessState& process, MPI_Comm comm) {
@@ -87,6 +96,11 @@ CommState::CommState(ProcessState& owner, MPI_Comm comm, Form form,
       form_(form) {
   if (form != Form::blocking && setup.addresses.empty() && !setup.passthrough) {
     setup.passthrough = Passthrough::no_tag;
+  }
+  const Settings& settings = owner.settings;
+  if (setup.passthrough && !checks_arguments && !settings.verbose && settings.report_path.empty() &&
+      !settings.policy.reproducible()) {
+    native_algorithms = all_native_algorithms();
   }
   executor.transport().non_temporal_bytes =
       non_temporal_threshold(owner.node_info.ranks_on_machine);
@@ -274,13 +288,16 @@ Rules CommState::force(Collective collective, const Rules& rules) {
   return former;
 }
 
-void CommState::stage(Operand& input, Operand& output) {
-  input.stage();
-  output.stage();
+void CommState::stage_gpu_buffers(Operand& input, Operand& output) {
+  GpuMemoryTest test;
+  if (input.may_be_gpu(test, handle)) input.stage();
+  if (output.may_be_gpu(test, handle)) output.stage();
+  if (!input.is_staged() && !output.is_staged()) return;
   if (std::exchange(has_staged_, true) || !setup.is_reporting_rank || setup.ranks == 1) return;
-  process.messages.warn(
-      "a GPU runtime was loaded after a communicator was set up, so its buffers are copied through "
-      "the MPI library, which is slower; preload the runtime, or set COLLINFO_HOST_BUFFERS=1 if no "
+  print_note(
+      "a GPU runtime was loaded after a communicator was set up, so buffers that may be GPU memory "
+      "are copied through the MPI library, which is slower; preload the runtime, or set "
+      "COLLINFO_HOST_BUFFERS=1 if no "
       "collective gets GPU memory");
 }
 

@@ -76,8 +76,8 @@ class CommState {
   Rules force(Collective collective, const Rules& rules);
   void copy_forced_rules(const CommState& other) { forced_ = other.forced_; }
 
-  // For a call of a rank that has loaded a GPU runtime since the set-up. The others cannot know.
-  void stage(Operand& input, Operand& output);
+  // This rank may have loaded a GPU runtime since the set-up. The others cannot know.
+  void stage_gpu_buffers(Operand& input, Operand& output);
 
   // For a state whose calls all go by messages.
   void close_channel();
@@ -96,6 +96,8 @@ class CommState {
 
   PlanCache plans;
   const Algorithm* last_algorithm = nullptr;
+  // By collective, if all calls pass through and nothing is to look at them. They need no plans.
+  std::span<const Algorithm* const> native_algorithms;
   ProcessState& process;
   MPI_Comm handle;
   CommSetup setup;

@@ -54,6 +54,8 @@ struct Plan {
   std::unique_ptr<Plan> next;  // in its bucket
   FastPath fast_path = FastPath::none;
   FastPath counted_path = FastPath::none;
+  bool tests_buffers = false;  // for GPU memory, before each use of the fast path
+  Count input_bytes = 0;
   Count output_bytes = 0;
   Choice choice;
   std::atomic<Count>* fast_path_hits = nullptr;  // null unless verbose

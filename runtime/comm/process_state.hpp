@@ -28,9 +28,6 @@ struct ProcessState {
     return private_self != MPI_COMM_NULL && comm == MPI_COMM_SELF;
   }
 
-  // A communicator that was set up before a GPU runtime was loaded asks this in every call.
-  bool may_get_gpu_buffers() const { return watches_for_gpus && has_gpu_runtime(); }
-
   Settings settings;
   Simd simd;
   Datatypes datatypes;
@@ -40,7 +37,8 @@ struct ProcessState {
   std::array<std::atomic<Count>, collective_count> fast_path_hits{};  // only if verbose
   PrintOnce messages;
   std::atomic<bool> noted_shm_failure = false;  // by this rank or by a peer
-  bool watches_for_gpus;
+  std::atomic<bool> noted_gpu_buffers = false;  // likewise
+  bool watches_for_gpus;  // then every buffer that an algorithm of ours gets is tested
   std::uint64_t node;
   std::vector<std::uint64_t> world_nodes;  // by world rank; only for COLLINFO_OBSERVE
   NodeInfo node_info;

@@ -34,8 +34,8 @@ class Arguments {
       }
       throw InvalidArgument{{error.code}};
     }
-    if (!comm.setup.passthrough && comm.process.may_get_gpu_buffers()) [[unlikely]]
-      comm.stage(input, output);
+    if (!comm.setup.passthrough && comm.process.watches_for_gpus) [[unlikely]]
+      comm.stage_gpu_buffers(input, output);
   }
 
   // Collective with COLLINFO_CHECK, and as CommState::plan_for is.

@@ -1,7 +1,5 @@
 #include "runtime/datatypes/operand.hpp"
 
-#include "runtime/native/gpu_detect.hpp"
-
 namespace collinfo::inline runtime {
 namespace {
 
@@ -56,11 +54,18 @@ Operand::Operand(const BufferArg& arg, Count blocks, std::span<const Rank> peers
   if (!contiguous_) layout.positions.clear();
 }
 
+// Only blocks that have types of their own may lie in different allocations.
+bool Operand::may_be_gpu(GpuMemoryTest& test, MPI_Comm comm) const {
+  if (!layout_ || arg_->types.is_null()) return test.may_be_gpu(start_, bytes_);
+  for (Count index = 0; index < count_; ++index) {
+    if (layout_->offsets[index] == layout_->offsets[index + 1]) continue;
+    const Count true_lb = types_->describe(arg_->types[index], comm).true_lb;
+    if (test.may_be_gpu(displaced(block_address(index), true_lb), bytes_)) return true;
+  }
+  return false;
+}
+
 void Operand::stage() {
-  // A shorter buffer is copied in less time than the kernel takes to answer.
-  constexpr Count worth_asking_bytes = 4 << 10;
-  const bool is_one_run = !needs_packing(false);
-  if (bytes_ == 0 || (is_one_run && bytes_ >= worth_asking_bytes && is_host_memory(start_))) return;
   staged_ = true;
   contiguous_ = false;
   if (layout_) layout_->positions.clear();

@@ -6,6 +6,7 @@
 #include "runtime/datatypes/call_args.hpp"
 #include "runtime/datatypes/packing.hpp"
 #include "runtime/datatypes/workspace.hpp"
+#include "runtime/native/gpu_detect.hpp"
 
 namespace collinfo::inline runtime {
 
@@ -35,8 +36,8 @@ class Operand {
   Count bytes() const { return bytes_; }
   std::byte* start() const { return start_; }
 
-  // For a buffer that may be GPU memory. Unless it is found not to be, it then needs packing, which
-  // only the MPI library may do.
+  bool may_be_gpu(GpuMemoryTest& test, MPI_Comm comm) const;
+  // For such a buffer. It then needs packing, which only the MPI library may do.
   void stage();
   bool is_staged() const { return staged_; }
 

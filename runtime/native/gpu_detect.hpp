@@ -1,5 +1,8 @@
 #pragma once
 
+#include "runtime/native/program_memory.hpp"
+#include "util/count.hpp"
+
 // Whether a buffer might be GPU memory, which the CPU cannot read. All of these are local facts.
 namespace collinfo::inline runtime {
 
@@ -13,7 +16,18 @@ bool node_has_gpu();
 // few nanoseconds unless a library has been loaded since the last call.
 bool has_gpu_runtime() noexcept;
 
-// Asks the kernel. False too if that may not be asked.
-bool is_host_memory(const void* address);
+// Tells the buffers of one call apart. It looks for a runtime at most once.
+class GpuMemoryTest {
+ public:
+  // For the buffer of so many bytes that starts there.
+  bool may_be_gpu(const void* start, Count bytes) noexcept {
+    return bytes > 0 && !is_program_memory(start) && ask(start, bytes);
+  }
+
+ private:
+  bool ask(const void* start, Count bytes) noexcept;
+
+  bool has_looked_ = false;
+};
 
 }  // namespace collinfo::inline runtime

@@ -1,7 +1,10 @@
 """GPU memory never reaches collinfo's loads and stores. The GPU, its runtime and the MPI library's
 support are stand-ins: see programs/gpu_buffers.c."""
 
+import os
+import shutil
 import signal
+import unittest
 
 from harness import IntegrationTest, build
 
@@ -10,10 +13,10 @@ LATE = "a GPU runtime was loaded after a communicator was set up"
 
 class GpuTest(IntegrationTest):
     def command(self, scenario, runtime="libcuda.so.1"):
-        link = self.folder / runtime
-        if not link.exists():
-            link.symlink_to(build("gpu_runtime.so", "gpu_runtime.c", "-shared", "-fPIC"))
-        return [build("gpu_buffers", "gpu_buffers.c", "-rdynamic", "-ldl"), scenario, link]
+        copy = self.folder / runtime
+        if not copy.exists():
+            shutil.copy(build("gpu_runtime.so", "gpu_runtime.c", "-shared", "-fPIC"), copy)
+        return [build("gpu_buffers", "gpu_buffers.c", "-rdynamic", "-ldl"), scenario, copy]
 
 
 class LoadedEarly(GpuTest):
@@ -24,6 +27,11 @@ class LoadedEarly(GpuTest):
                 job = self.succeed(2, self.command("early", runtime), report=True)
                 self.assertEqual(job.counts("allreduce", ranks=2), {"native": 9})
                 self.assertIn("buffers may be GPU memory", job.messages[0])
+
+    def test_one_warning_for_all_communicators_unless_quiet(self):
+        job = self.succeed(2, self.command("early"), MOCK_ALL_LOAD=1)
+        self.assert_one_message(job, "buffers may be GPU memory")
+        self.assertEqual(self.succeed(2, self.command("early"), COLLINFO_QUIET=1).messages, [])
 
     def test_a_runtime_that_finds_no_gpu_does_not_count(self):
         command = self.command("early", "libhsa-runtime64.so.1")
@@ -54,6 +62,32 @@ class LoadedLate(GpuTest):
         self.assertNotIn("native", {row["algorithm"] for row in job.rows})
         self.assert_one_message(job, LATE)
 
+    def test_the_driver_tells_which_buffers_to_copy(self):
+        # Pinned memory too, if the kernel cannot read it.
+        for kind in ("device", "pinned"):
+            job = self.run_late(MOCK_QUERY=1, MOCK_ALL_LOAD=1, MOCK_DRIVER=kind)
+            self.assert_one_message(job, LATE)
+
+    def test_host_buffers_are_not_copied_and_keep_the_fast_path(self):
+        host = {"MOCK_QUERY": 1, "MOCK_ALL_LOAD": 1, "MOCK_HOST_MEMORY": 1, "COLLINFO_VERBOSE": 1}
+        unwatched = self.run_late(COLLINFO_HOST_BUFFERS=1, **host)
+        for kind in ("unknown", "pinned", "not started"):
+            with self.subTest(kind):
+                job = self.run_late(MOCK_DRIVER=kind, **host)
+                self.assertIn("0 copies", job.stdout.splitlines())
+                self.assertNotIn(LATE, job.stderr)
+                self.assertEqual(job.fast_path_calls, unwatched.fast_path_calls)
+
+    def test_the_heap_variables_and_stacks_need_no_driver(self):
+        job = self.run_late("program", MOCK_QUERY=1, MOCK_ALL_LOAD=1, COLLINFO_VERBOSE=1)
+        self.assertIn("0 copies", job.stdout.splitlines())
+        self.assert_fast_path(job, {"allreduce": 34})
+
+    def test_cudas_driver_does_not_speak_for_another_runtime(self):
+        command = self.command("late")
+        command.append(self.command("late", "libamdhip64.so.6")[-1])
+        self.succeed(2, command, COLLINFO_AVOID_NATIVE=1, MOCK_QUERY=1, MOCK_DRIVER="unknown")
+
     def test_by_messages_in_a_library_that_declares_nothing(self):
         self.run_late(ranks=3, MOCK_DEVICE="/dev/nvidiactl", COLLINFO_TOPOLOGY="0,1,0")
 
@@ -79,3 +113,18 @@ class LoadedLate(GpuTest):
 
     def test_without_our_mpi_init(self):
         self.run_late(MOCK_QUERY=1, MOCK_PACKS=1)
+
+
+@unittest.skipUnless(os.path.exists("/dev/nvidiactl"), "needs an NVIDIA GPU")
+class RealCuda(GpuTest):
+    """The driver and its memory are real. The MPI library need not be GPU-aware."""
+
+    def test_only_device_memory_is_copied(self):
+        command = [*self.command("allreduce")[:-1], "libcuda.so.1"]
+        variables = {"COLLINFO_AVOID_NATIVE": 1, "MOCK_DEVICE": "/dev/nvidiactl", "MOCK_ALL_LOAD": 1}
+        job = self.succeed(2, command, REAL_CUDA="cuMemAlloc_v2", **variables)
+        if "calls pass to the MPI library" in job.stderr:
+            self.skipTest("this MPI library loads the driver in MPI_Init")
+        self.assert_one_message(job, LATE)
+        job = self.succeed(2, command, REAL_CUDA="cuMemAllocHost_v2", MOCK_HOST_MEMORY=1, **variables)
+        self.assertIn("0 copies", job.stdout.splitlines())

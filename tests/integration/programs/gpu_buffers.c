@@ -1,12 +1,14 @@
 // Calls collectives on a stand-in for GPU memory: pages that no load or store may touch. The PMPI_
 // functions below make the MPI library GPU-aware, by giving it another mapping of those pages.
-//   usage: gpu_buffers early|late|forms|allreduce RUNTIME
+//   usage: gpu_buffers early|late|forms|allreduce|program RUNTIME [RUNTIME]
 // The last rank loads RUNTIME, and so do all with MOCK_ALL_LOAD. Except with `early`, the same
-// calls have run before at the same addresses, which were then host memory.
+// calls have run before at the same addresses, which were then host memory. With REAL_CUDA the
+// addresses come from RUNTIME, which is CUDA's driver.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,9 +34,15 @@ static MPI_Datatype gaps;
 static MPI_Op user_sum;
 static MPI_Comm row;
 
+static _Atomic int copies;  // messages to itself, since RUNTIME was loaded
+
+bool is_device_memory(const void* address) {
+  return device && (size_t)address - (size_t)device < BYTES;
+}
+
 static void* reachable(const void* address) {
-  const size_t offset = (size_t)address - (size_t)device;
-  return device && offset < BYTES ? (char*)mirror + offset : (void*)address;
+  if (!is_device_memory(address)) return (void*)address;
+  return (char*)mirror + ((size_t)address - (size_t)device);
 }
 
 #define QUOTED(name) #name
@@ -42,6 +50,9 @@ static void* reachable(const void* address) {
 
 int PMPI_Sendrecv(const void* send, int n, MPI_Datatype s, int to, int tag, void* recv, int m,
                   MPI_Datatype r, int from, int wanted, MPI_Comm comm, MPI_Status* status) {
+  int ranks;
+  PMPI_Comm_size(comm, &ranks);
+  copies += ranks == 1;
   return NEXT(PMPI_Sendrecv)(reachable(send), n, s, to, tag, reachable(recv), m, r, from, wanted,
                              comm, status);
 }
@@ -102,6 +113,7 @@ static const char* call(int which, enum Form form, MPI_Comm comm, int* send, int
   const int counts[] = {n, n, n}, roomy[] = {n + 1, n + 1, n + 1};
   const int places[] = {4 * n, 0, 2 * n}, bytes[] = {16 * n, 0, 8 * n};
   const MPI_Aint wide[] = {16 * n, 0};
+  const MPI_Aint half_on_host[] = {(MPI_Aint)undefined - (MPI_Aint)send, 0};
   const MPI_Datatype ints[] = {MPI_INT, MPI_INT, MPI_INT};
   CASE(Allreduce, allreduce, send, recv, n, MPI_INT, MPI_SUM, comm)
   CASE(Allreduce, allreduce, MPI_IN_PLACE, recv, n, MPI_INT, user_sum, comm)
@@ -133,6 +145,8 @@ static const char* call(int which, enum Form form, MPI_Comm comm, int* send, int
        MPI_INT, row)
   CASE(Neighbor_alltoallw, neighbor_alltoallw, send, counts, wide, ints, recv, counts, wide, ints,
        row)
+  CASE(Neighbor_alltoallw, neighbor_alltoallw, send, counts, half_on_host, ints, recv, counts, wide,
+       ints, row)
   return NULL;
 }
 
@@ -153,7 +167,38 @@ static bool check(int which, enum Form form, MPI_Comm comm, int n) {
   _exit(1);
 }
 
+// Short buffers in the heap, in a variable and on a stack.
+static void* check_program_memory(void* heap) {
+  int ranks;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  int* const places[] = {heap, undefined, __builtin_alloca(sizeof(int))};
+  for (int i = 0; i < 9; ++i) {
+    int* sum = places[i % 3];
+    *sum = i;
+    MPI_Allreduce(MPI_IN_PLACE, sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    if (*sum != i * ranks) _exit(1);
+  }
+  return NULL;
+}
+
+static void allocate_with_cuda(void* driver, const char* function) {
+  int (*start)(unsigned) = dlsym(driver, "cuInit");
+  int (*retain)(void**, int) = dlsym(driver, "cuDevicePrimaryCtxRetain");
+  int (*use)(void*) = dlsym(driver, "cuCtxSetCurrent");
+  int (*allocate)(int**, size_t) = dlsym(driver, function);
+  void* context;
+  if (start(0) || retain(&context, 0) || use(context) || allocate(&device, BYTES)) _exit(3);
+  if (getenv("MOCK_HOST_MEMORY")) mirror = device;
+}
+
 static void check_all(const char* scenario) {
+  if (strcmp(scenario, "program") == 0) {
+    pthread_t thread;
+    check_program_memory(sbrk(4096));
+    pthread_create(&thread, NULL, check_program_memory, sbrk(4096));
+    pthread_join(thread, NULL);
+    return;
+  }
   const int sizes[] = {2, 301, LONG};
   for (int size = 0; size < 3; ++size) {
     const int n = sizes[size];
@@ -174,25 +219,33 @@ static void check_all(const char* scenario) {
 }
 
 int main(int argc, char** argv) {
-  (getenv("MOCK_PACKS") ? PMPI_Init : MPI_Init)(&argc, &argv);
-  int me, ranks;
+  int me, ranks, level;
+  (getenv("MOCK_PACKS") ? PMPI_Init_thread : MPI_Init_thread)(&argc, &argv, MPI_THREAD_SERIALIZED,
+                                                              &level);
   MPI_Comm_rank(MPI_COMM_WORLD, &me);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const int file = memfd_create("device", 0);
-  if (argc != 3 || ranks > MAX_RANKS || ftruncate(file, BYTES) != 0) return 2;
+  if (argc < 3 || ranks > MAX_RANKS || ftruncate(file, BYTES) != 0) return 2;
   mirror = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   device = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &gaps);
   MPI_Type_commit(&gaps);
   MPI_Op_create(add, 1, &user_sum);
-  MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, (int[]){0}, 0, &row);
+  MPI_Comm last_in_the_middle;
+  MPI_Comm_split(MPI_COMM_WORLD, 0, me == ranks - 1 ? 1 : 2 * me, &last_in_the_middle);
+  MPI_Cart_create(last_in_the_middle, 1, &ranks, (int[]){0}, 0, &row);
+  MPI_Comm_free(&last_in_the_middle);
 
   if (strcmp(argv[1], "early") != 0) check_all(argv[1]);
   if (me == ranks - 1 || getenv("MOCK_ALL_LOAD")) {
-    if (!dlopen(argv[2], RTLD_NOW)) return 3;
+    void* runtime = dlopen(argv[2], RTLD_NOW);
+    if (!runtime || (argc > 3 && !dlopen(argv[3], RTLD_NOW))) return 3;
     if (!getenv("MOCK_HOST_MEMORY")) mprotect(device, BYTES, PROT_NONE);
+    if (getenv("REAL_CUDA")) allocate_with_cuda(runtime, getenv("REAL_CUDA"));
   }
+  copies = 0;
   check_all(argv[1]);
+  if (me == ranks - 1) printf("%d copies\n", copies);
   MPI_Comm_free(&row);
   MPI_Type_free(&gaps);
   MPI_Op_free(&user_sum);
