@@ -168,9 +168,8 @@ Choice Policy::built_in_choice(const UniformCall& call) const {
   return {&native_algorithm(call.collective)};
 }
 
-Range Policy::sizes_decided_alike(UniformCall call, const Rules& first) const {
+Range Policy::sizes_decided_alike(UniformCall call, const Rule* decided, const Rules& first) const {
   const Count size = call.bytes;
-  const Rule* decided = decide(call, first).rule;
   Range alike;
   for (const Rules* rules : {&first, &rules_for(call.collective)}) {
     for (const Rule& rule : *rules) {

@@ -64,8 +64,8 @@ class Policy {
   // The built-in rules give way to `native` where the MPI library has offload, or shared memory is
   // lost.
   Decision decide(const UniformCall& call, const Rules& first = {}) const;
-  // Sizes around the call's own at which the same rules match.
-  Range sizes_decided_alike(UniformCall call, const Rules& first) const;
+  // Sizes around the call's own at which the same rules match, up to the one that has decided it.
+  Range sizes_decided_alike(UniformCall call, const Rule* decided, const Rules& first = {}) const;
   // What the built-in rules alone choose, where their assumptions hold.
   Choice built_in_choice(const UniformCall& call) const;
 

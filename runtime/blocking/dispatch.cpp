@@ -36,9 +36,9 @@ void open_fast_path(const Arguments<collective>& arguments, CommState& comm, Pla
   plan.tests_buffers = process.watches_for_gpus && !algorithm.is_native();
   plan.reduction = arguments.reduction;
   // A call without a size goes to the MPI library whatever its counts are.
-  const bool has_any_counts = algorithm.is_native() && !traits(collective).sized;
-  plan.send = has_any_counts ? BlockPattern{} : arguments.send_pattern(plan.layouts);
-  plan.recv = has_any_counts ? BlockPattern{} : arguments.recv_pattern(plan.layouts);
+  const bool ignores_counts = algorithm.is_native() && !traits(collective).sized;
+  plan.send = ignores_counts ? BlockPattern{} : arguments.send_pattern(plan.layouts);
+  plan.recv = ignores_counts ? BlockPattern{} : arguments.recv_pattern(plan.layouts);
   if (process.settings.verbose) plan.fast_path_hits = &process.fast_path_hits[index_of(collective)];
   if (algorithm.is_native() || !plan.recording.is_fixed()) return;
   if (plan.line_call.decode(plan.recording, plan.reduction)) {

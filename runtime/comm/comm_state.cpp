@@ -261,20 +261,21 @@ Plan& CommState::make_plan(Collective collective, const PlanKey& key, Count size
   if (!traits(collective).has_variable_counts) return plan;
   plan.layouts = layouts;
   // A pending call keeps its plan's recording, and a race counts the calls of each plan.
-  if (form_ == Form::blocking && !learning && plans.note_miss(collective)) share_plan(plan, call);
+  if (form_ == Form::blocking && !learning && plans.note_miss(collective))
+    reuse_plan(plan, call, decision.rule);
   return plan;
 }
 
-void CommState::share_plan(const Plan& plan, UniformCall call) {
+void CommState::reuse_plan(const Plan& plan, UniformCall call, const Rule* rule) {
   Range sizes{call.bytes, call.bytes};
   if (traits(call.collective).sized) {
     // An empty call is decided as if it had messages, and a report's rows go by size.
     if (call.bytes == 0 || plan.row_stats) return;
     setup.describe(call);
-    sizes = process.settings.policy.sizes_decided_alike(call, forced_);
+    sizes = process.settings.policy.sizes_decided_alike(call, rule, forced_);
     sizes.min = std::max<Count>(sizes.min, 1);
   }
-  plans.share(call.collective, plan, sizes);
+  plans.reuse(call.collective, plan, sizes);
 }
 
 Rules CommState::force(Collective collective, const Rules& rules) {

@@ -55,7 +55,7 @@ class CommState {
   [[gnu::always_inline]] Plan& plan_for(Collective collective, const PlanKey& key, Count size,
                                         const CallSignature& signature) {
     const bool has_layouts = traits(collective).has_variable_counts;
-    Plan* plan = has_layouts ? plans.shared_plan(collective, key, size) : nullptr;
+    Plan* plan = has_layouts ? plans.reused_plan(collective, key, size) : nullptr;
     if (!plan) {
       plans.count_latest();
       plan = plans.find(signature, [&](const Plan& known) {
@@ -111,7 +111,7 @@ class CommState {
  private:
   Plan& make_plan(Collective collective, const PlanKey& key, Count size,
                   const CallSignature& signature);
-  void share_plan(const Plan& plan, UniformCall call);
+  void reuse_plan(const Plan& plan, UniformCall call, const Rule* rule);
   Decision decide(UniformCall call);
   bool is_empty(const UniformCall& call) const;
   void open_messages();

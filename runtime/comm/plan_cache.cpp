@@ -38,14 +38,14 @@ Plan& PlanCache::add(const CallSignature& signature) {
   return *first;
 }
 
-void PlanCache::share(Collective collective, const Plan& plan, Range sizes) {
-  std::unique_ptr<Changing>& changing = changing_[index_of(collective)];
-  if (!changing) changing = std::make_unique<Changing>();
-  changing->plan.choice = plan.choice;
-  changing->plan.key = plan.key;
-  changing->plan.row_stats = plan.row_stats;
-  changing->sizes = sizes;
-  changing->uses_left = shared_uses;
+void PlanCache::reuse(Collective collective, const Plan& plan, Range sizes) {
+  std::unique_ptr<Reused>& reused = reused_[index_of(collective)];
+  if (!reused) reused = std::make_unique<Reused>();
+  reused->plan.choice = plan.choice;
+  reused->plan.key = plan.key;
+  reused->plan.row_stats = plan.row_stats;
+  reused->sizes = sizes;
+  reused->uses_left = uses_between_lookups;
 }
 
 void PlanCache::grow() {
@@ -65,7 +65,7 @@ void PlanCache::grow() {
 
 void PlanCache::clear() {
   for (std::unique_ptr<Plan>& first : buckets_) first.reset();
-  changing_ = {};
+  reused_ = {};
   latest_ = nullptr;
   plans_ = bytes_ = 0;
 }

@@ -95,33 +95,33 @@ class PlanCache {
   Plan& add(const CallSignature& signature);
   void clear();
 
-  // Where a collective's counts have stopped repeating, most of its calls share one plan, which is
+  // Where a collective's counts have stopped repeating, most of its calls reuse one plan, which is
   // not in the cache and keeps no recording. Null if this call is to be looked up.
-  [[gnu::always_inline]] Plan* shared_plan(Collective collective, const PlanKey& key, Count size) {
-    Changing* changing = changing_[index_of(collective)].get();
-    if (!changing || changing->uses_left == 0) return nullptr;
-    Plan& plan = changing->plan;
-    if (!changing->sizes.contains(size) || plan.key.reduction != key.reduction ||
+  [[gnu::always_inline]] Plan* reused_plan(Collective collective, const PlanKey& key, Count size) {
+    Reused* reused = reused_[index_of(collective)].get();
+    if (!reused || reused->uses_left == 0) return nullptr;
+    Plan& plan = reused->plan;
+    if (!reused->sizes.contains(size) || plan.key.reduction != key.reduction ||
         plan.key.has_no_kernel != key.has_no_kernel) {
       return nullptr;
     }
-    --changing->uses_left;
+    --reused->uses_left;
     plan.key = key;
     plan.envelope.reset();
     plan.recording.clear();
     return &plan;
   }
-  // After a lookup for such a collective. A miss says whether it is time to `share`.
+  // After a lookup for such a collective. A miss says whether it is time to `reuse`.
   void note_hit(Collective collective) {
     std::uint8_t& misses = misses_[index_of(collective)];
     misses -= std::min(misses, misses_per_hit);
   }
   bool note_miss(Collective collective) {
     std::uint8_t& misses = misses_[index_of(collective)];
-    return misses == misses_to_share || ++misses == misses_to_share;
+    return misses == misses_to_reuse || ++misses == misses_to_reuse;
   }
   // The plan's decision must hold for all these sizes.
-  void share(Collective collective, const Plan& plan, Range sizes);
+  void reuse(Collective collective, const Plan& plan, Range sizes);
 
   // The plan in use may grow. The next call counts it, and empties a cache that has got too large.
   void set_latest(Plan& plan) { latest_ = &plan; }
@@ -133,12 +133,14 @@ class PlanCache {
   static constexpr int max_bucket_plans = 6;
   static constexpr Count max_bytes = 32 * longest_recording * sizeof(Operation);
 
-  static constexpr std::uint8_t misses_to_share = 16;
-  static constexpr std::uint8_t misses_per_hit = 2;  // that it cancels
-  // Then a lookup sees if the counts have settled. With that, the period is a prime.
-  static constexpr int shared_uses = 60;
+  // Reuse begins when the misses, less two for each hit, reach 16.
+  static constexpr std::uint8_t misses_to_reuse = 16;
+  static constexpr std::uint8_t misses_per_hit = 2;
+  // A lookup finds out if the counts have settled. 61 is prime, so lookups do not keep to one place
+  // in a program's cycle of calls.
+  static constexpr int uses_between_lookups = 60;
 
-  struct Changing {
+  struct Reused {
     Plan plan;
     Range sizes;
     int uses_left = 0;
@@ -155,7 +157,7 @@ class PlanCache {
   Count bytes_ = 0;
   Plan* latest_ = nullptr;
   std::array<std::uint8_t, collective_count> misses_{};
-  std::array<std::unique_ptr<Changing>, collective_count> changing_;
+  std::array<std::unique_ptr<Reused>, collective_count> reused_;
 };
 
 }  // namespace collinfo::inline runtime

@@ -57,6 +57,21 @@ TEST(Policy, VariablesBeatFilesWhichBeatBuiltInRules) {
   EXPECT_EQ(settings.policy.decide(allreduce(64, 8193)).source(), Source::built_in);
 }
 
+TEST(Policy, SizesDecidedAlikeEndWhereTheDecisionMayChange) {
+  const Settings settings = make_settings(
+      {{{"COLLINFO_ALLREDUCE", "linear:50-60@9;swing:10-20;ring;shared_memory:0-400;native"}}});
+  const auto alike = [&](Count bytes, bool has_messages) {
+    UniformCall call = allreduce(4, bytes);
+    call.has_messages = has_messages;
+    return settings.policy.sizes_decided_alike(call, settings.policy.decide(call).rule);
+  };
+  EXPECT_EQ(alike(8, true), (Range{0, 9}));
+  EXPECT_EQ(alike(20, true), (Range{10, 20}));
+  EXPECT_EQ(alike(21, true), (Range{21, unbounded}));
+  EXPECT_EQ(alike(21, false), (Range{21, 400}));
+  EXPECT_EQ(alike(401, false), (Range{401, unbounded}));
+}
+
 TEST(Policy, SkipsAnAlgorithmThatCannotServeAndSaysWhy) {
   const Settings settings = make_settings({{{"COLLINFO_ALLREDUCE", "ring;shared_memory;linear"}}});
   UniformCall call = allreduce(4, 64, 2);
