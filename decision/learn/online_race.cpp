@@ -124,12 +124,14 @@ Count OnlineRace::price(Count permille, Count rounds) const {
 
 void OnlineRace::read_times(const Report& agreed) {
   std::array<Count, max_rounds> times{};
+  std::array<std::array<Count, max_rounds>, lanes> ratios{};
   for (int round = 0; round < lane_rounds_[0]; ++round) {
     Race::Round timed;
     for (int lane = 0; lane < lanes; ++lane) {
       if (round >= lane_rounds_[lane]) continue;
       const Report::Block& block = agreed.blocks[round][lane];
       timed[in_lane_[lane]] = {std::max<Count>(time_of(block), 1), block.total};
+      ratios[lane][round] = Race::permille_of(time_of(block), timed[incumbent()].score);
     }
     times[round] = timed[incumbent()].score;
     race_.add(timed);
@@ -138,8 +140,8 @@ void OnlineRace::read_times(const Report& agreed) {
   work_ = work();
   saved_ += saving_over(agreed_calls_ - priced_calls_);
   priced_calls_ = agreed_calls_;
-  for (int lane = 1; lane < lanes; ++lane) {
-    spent_ += price(standing(in_lane_[lane]).permille, lane_rounds_[lane]);
+  for (int lane = 1; lane < lanes && lane_rounds_[lane] > 0; ++lane) {
+    spent_ += price(lower_median(ratios[lane], lane_rounds_[lane]), lane_rounds_[lane]);
   }
   turn_count_ = 0;
 }
@@ -157,14 +159,11 @@ bool OnlineRace::read(const Report& agreed) {
                                                                          proposal.parameters};
     }
   }
-  const Race before = race_;
-  if (!shuffles_) {
-    race_.decide(agreed_calls_);
-  } else if (const int drawn = static_cast<int>(draw() % contenders()); drawn != incumbent()) {
-    race_.switch_to(drawn, agreed_calls_);
-  }
-  per_call_ = std::max<Count>(per_call_ * before.standing(incumbent()).permille / same_time, 1);
-  return incumbent() != before.incumbent();
+  const int former = incumbent();
+  const Count scale = shuffles_ ? race_.switch_to(static_cast<int>(draw() % contenders()), 0)
+                                : race_.decide(agreed_calls_);
+  per_call_ = std::max<Count>(per_call_ * scale / same_time, 1);
+  return incumbent() != former;
 }
 
 void OnlineRace::start_batch_if_affordable() {

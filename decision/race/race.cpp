@@ -10,12 +10,11 @@ constexpr Count clear_loss = 1050;
 constexpr Count plainly_slower = 1300;
 constexpr Count slowest_permille = 100'000;
 
-Count permille_of(Count time, Count reference) {
-  return std::clamp<Count>(time * Race::same_time / std::max<Count>(reference, 1), 1,
-                           slowest_permille);
-}
-
 }  // namespace
+
+Count Race::permille_of(Count time, Count reference) {
+  return std::clamp<Count>(time * same_time / std::max<Count>(reference, 1), 1, slowest_permille);
+}
 
 int Race::enter(bool is_native, Count permille) {
   if (is_native) native_ = count_;
@@ -58,7 +57,7 @@ void Race::end_test(int contender, Count dropped_at) {
   standings_[contender].dropped_at = dropped_at;
 }
 
-bool Race::decide(Count now) {
+Count Race::decide(Count now) {
   int best = incumbent_;
   for (int index = 0; index < count_; ++index) {
     const Contender& one = standings_[index];
@@ -68,19 +67,19 @@ bool Race::decide(Count now) {
       best = index;
     }
   }
-  const bool switches = best != incumbent_;
-  if (switches) switch_to(best, now);
+  const Count scale = switch_to(best, now);
   for (int index = 0; index < count_; ++index) {
     const Contender& one = standings_[index];
     if (one.test.rounds() > 0 && (one.permille > plainly_slower || one.test.is_hopeless())) {
       end_test(index, now);
     }
   }
-  return switches;
+  return scale;
 }
 
 // Challengers that may be faster still start again, against the winner.
-void Race::switch_to(int winner, Count now) {
+Count Race::switch_to(int winner, Count now) {
+  if (winner == incumbent_) return same_time;
   const Count scale = standings_[winner].permille;
   for (int index = 0; index < count_; ++index) {
     Contender& one = standings_[index];
@@ -91,6 +90,7 @@ void Race::switch_to(int winner, Count now) {
   standings_[incumbent_].rounds += standings_[winner].rounds;
   incumbent_ = winner;
   readmit(winner);
+  return scale;
 }
 
 bool Race::is_over() const {

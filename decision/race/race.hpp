@@ -16,6 +16,8 @@ class Race {
   // Times are in thousandths of the incumbent's.
   static constexpr Count same_time = 1000;
 
+  static Count permille_of(Count time, Count reference);
+
   // The most that a challenger may take.
   struct Margins {
     Count to_win_a_round;
@@ -24,7 +26,7 @@ class Race {
 
   struct Time {
     Count score = 0;         // 0 if the contender did not run
-    Count slowest_rank = 0;  // where the score is another rank's time
+    Count slowest_rank = 0;  // its time, if known: a challenger that mostly adds to it cannot win
   };
   using Round = std::array<Time, max_contenders>;
 
@@ -45,10 +47,10 @@ class Race {
   void readmit(int challenger) { standings_[challenger].dropped_at = -1; }
   // The incumbent must have run.
   void add(const Round& round);
-  // Switches to a winner, drops the losers, and says whether it has switched. It may be called
-  // after any round.
-  bool decide(Count now);
-  void switch_to(int winner, Count now);
+  // Switches to a winner and drops the losers, after any round. Both return the time of the new
+  // incumbent against the former one.
+  Count decide(Count now);
+  Count switch_to(int winner, Count now);
 
   int contenders() const { return count_; }
   int incumbent() const { return incumbent_; }

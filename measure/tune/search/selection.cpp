@@ -12,6 +12,8 @@ constexpr std::size_t max_best = 5;
 constexpr Race::Margins tuning_margins{990, static_cast<Count>(Race::same_time / min_speedup)};
 // So that one disturbed round drops nobody.
 constexpr Count rounds_per_decision = 3;
+// Fewer give no 95% interval of a median.
+constexpr std::size_t rounds_for_an_interval = 6;
 // A speedup whose interval lies above this needs no recheck.
 constexpr double clear_speedup = 1.2;
 
@@ -64,10 +66,13 @@ void Selection::add(PairedRounds::Round scores) {
   }
   race_->add(round);
   raced_.add(std::move(scores));
-  if (raced_.size() % rounds_per_decision == 0) race_->decide(raced_.size());
+  if (raced_.size() % rounds_per_decision != 0) return;
+  race_->decide(raced_.size());
   if (!race_->is_over()) return;
   incumbent_ = contenders_[race_->incumbent()];
-  race_.reset();
+  // A close loser may yet be accepted in the winner's place.
+  const auto is_open = [this](const Candidate& one) { return is_close(one) && !has_interval(one); };
+  if (keeps_baseline() || std::ranges::none_of(contenders_, is_open)) race_.reset();
 }
 
 void Selection::finish_halving() {
@@ -81,11 +86,20 @@ void Selection::finish_halving() {
   confirm({ranking.begin(), ranking.begin() + std::min(ahead, max_challengers)});
 }
 
+bool Selection::is_close(const Candidate& one) const {
+  return raced_.speedup(one.id, incumbent_.id).median * min_speedup >= 1;
+}
+
+bool Selection::has_interval(const Candidate& one) const {
+  return raced_.times(one.id).size() >= rounds_for_an_interval;
+}
+
 bool Selection::accepts(const Candidate& other) const {
-  const auto speedup_over = [&](const Candidate& one) { return raced_.speedup(other.id, one.id); };
-  return other == incumbent_ || (speedup_over(baseline_).low >= min_speedup &&
-                                 (other == native_ || speedup_over(native_).low >= min_speedup) &&
-                                 speedup_over(incumbent_).median * min_speedup >= 1);
+  const auto beats = [&](const Candidate& one) {
+    return raced_.speedup(other.id, one.id).low >= min_speedup;
+  };
+  return other == incumbent_ || (is_close(other) && has_interval(other) && beats(baseline_) &&
+                                 (other == native_ || beats(native_)));
 }
 
 }  // namespace collinfo::inline measure::tune

@@ -38,6 +38,8 @@ class Selection {
   }
 
  private:
+  bool is_close(const Candidate& one) const;
+  bool has_interval(const Candidate& one) const;
   void finish_halving();
   void start_race(const Candidate& incumbent, const Candidates& challengers);
 

@@ -53,7 +53,7 @@ TEST(Race, ALoserStaysOutUntilItIsReadmitted) {
   EXPECT_EQ(race.standing(2).dropped_at, 1);
   const auto gain = [&race] {
     for (int round = 0; round < 6; ++round) race.add({{{1000}, {}, {500}}});
-    return race.decide(9);
+    return race.decide(9) == 500;
   };
   EXPECT_FALSE(gain());
   race.readmit(2);
