@@ -58,7 +58,7 @@ std::string plain_name(std::string_view word) {
   return name;
 }
 
-const TypeName& read_type(const std::string& word) {
+TypeName read_type(const std::string& word) {
   for (const TypeName& type : types) {
     if (type.name == plain_name(word)) return type;
   }
@@ -66,7 +66,7 @@ const TypeName& read_type(const std::string& word) {
 }
 
 ReductionTraits read_reduction(const CallFlags& flags) {
-  const TypeName& type = read_type(flags.type.value_or("double"));
+  const TypeName type = read_type(flags.type.value_or("double"));
   const std::string op = plain_name(flags.op.value_or("sum"));
   // Throws for any other name.
   index_of_name("operation", op,

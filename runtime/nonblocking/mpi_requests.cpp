@@ -16,7 +16,7 @@ class NonblockingCall final : public AsyncCall {
  public:
   using AsyncCall::AsyncCall;
 
-  static void start(std::shared_ptr<NonblockingCall> call, MPI_Request* request) {
+  static void submit(std::shared_ptr<NonblockingCall> call, MPI_Request* request) {
     check(PMPI(Grequest_start)(query, release, cancel, call->result_.get(), &call->request_));
     call->result_->held_by_request = call->result_;
     *request = call->request_;
@@ -181,7 +181,7 @@ Outcome serve_with_thread(AsyncState& async, Collective collective, Form form, c
     if (traits(collective).reduces() && planned.input.bytes() + planned.output.bytes() == 0) {
       context->uncount_last_call(algorithm);
     }
-    NonblockingCall::start(std::move(nonblocking), request);
+    NonblockingCall::submit(std::move(nonblocking), request);
     return {};
   }
   if (!uses_slots(algorithm)) context->comm.close_channel();
