@@ -10,6 +10,7 @@
 #include "util/input_error.hpp"
 #include "util/json.hpp"
 #include "util/strings.hpp"
+#include "util/units.hpp"
 
 namespace collinfo::inline results {
 namespace {
@@ -195,6 +196,12 @@ LibrarySettings read_library_settings(const Json& json) {
   return settings;
 }
 
+LearningTotals read_learning(const Json& json) {
+  return {count_of(required_member(json, "races")), count_of(required_member(json, "new_winners")),
+          seconds_of(required_member(json, "saved_seconds")),
+          seconds_of(required_member(json, "trial_seconds"))};
+}
+
 // Unknown keys are ignored: a later release may add some within this version.
 ReportRow read_row(const Json& json) {
   ReportRow row;
@@ -283,6 +290,12 @@ void finish_sites(Report& report) {
   }
 }
 
+std::string describe(const LearningTotals& totals) {
+  return fmt::format("{} of {} races had a new winner, which saved about {}; trials cost about {}",
+                     totals.new_winners, totals.races, format_seconds(totals.saved_seconds),
+                     format_seconds(totals.trial_seconds));
+}
+
 std::string format_report(const Report& report, const RunInfo& info) {
   Json calls = Json::array();
   for (const ReportRow& row : report) {
@@ -305,6 +318,12 @@ std::string format_report(const Report& report, const RunInfo& info) {
   if (!info.library.empty()) root["library"] = info.library;
   if (info.ranks > 0) root["ranks"] = info.ranks;
   if (!info.parts.empty()) root["parts"] = info.parts;
+  if (const std::optional<LearningTotals>& totals = info.learning) {
+    root["learning"] = {{"races", totals->races},
+                        {"new_winners", totals->new_winners},
+                        {"saved_seconds", totals->saved_seconds},
+                        {"trial_seconds", totals->trial_seconds}};
+  }
   root["calls"] = std::move(calls);
   if (const std::optional<LibrarySettings>& settings = info.settings) {
     Json& json = root["library_settings"] = {{"variables", settings->variables}};
@@ -323,6 +342,7 @@ RunInfo parse_run_info(const std::string& path, std::string_view contents) {
     read_optional(document.root, "ranks", info.ranks, count_of);
     read_optional(document.root, "parts", info.parts, string_of);
     read_optional(document.root, "library_settings", info.settings, read_library_settings);
+    read_optional(document.root, "learning", info.learning, read_learning);
     return info;
   });
 }

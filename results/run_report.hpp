@@ -101,6 +101,16 @@ struct LibrarySettings {
   bool operator==(const LibrarySettings&) const = default;
 };
 
+// What the races of COLLINFO_LEARN came to. The times are estimates.
+struct LearningTotals {
+  Count races = 0;
+  Count new_winners = 0;
+  double saved_seconds = 0;
+  double trial_seconds = 0;
+};
+
+std::string describe(const LearningTotals& totals);
+
 struct RunInfo {
   bool complete = true;  // false unless the job reached MPI_Finalize
   std::string library;   // "Open MPI v4.1.4"
@@ -108,6 +118,7 @@ struct RunInfo {
   // While the job runs, its calls are in the files PARTS.RANK, relative to the report's folder.
   std::string parts;
   Count ranks = 0;
+  std::optional<LearningTotals> learning;
 };
 
 using Report = std::vector<ReportRow>;

@@ -127,6 +127,7 @@ Json range_json(const EffectiveRange& range, const std::vector<const char*>& sid
     for (const Rule* rule : range.chains[i]) {
       chain.push_back(choice_json(rule->choice));
       chain.back()["place"] = rule->place;
+      if (!rule->why.empty()) chain.back()["why"] = rule->why;
     }
   }
   return json;

@@ -102,6 +102,8 @@ void add_up_runs(Results& results, const Machine& machine) {
     // A report of an earlier release names no library.
     if (run.info.settings) name_library_algorithms(RunLibrary(run.info), machine, run.calls);
     results.run.insert(results.run.end(), run.calls.begin(), run.calls.end());
+    if (run.info.learning)
+      results.notes.push_back(fmt::format("{}: {}", path, describe(*run.info.learning)));
     common.complete &= run.info.complete;
     const std::string& library = run.info.library;
     if (!library.empty() && std::ranges::count(libraries, library) == 0)

@@ -1,5 +1,6 @@
 #include "cli/rules/print_ranges.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "util/text_table.hpp"
@@ -23,10 +24,11 @@ bool is_wanted(const Conditions& conditions, const RulesFlags& flags,
   return false;
 }
 
-// "neighbor_exchange if p even, else ring".
+// "neighbor_exchange if the ranks are even, else ring". Only JSON has all of a long chain.
 std::string describe_chain(const RuleList& chain, bool settled) {
   std::vector<std::string> steps;
   for (const Rule* rule : chain) {
+    if (steps.size() == 2 && chain.size() > 3) return join(steps, ", else ") + ", else ...";
     steps.push_back(format_choice(rule->choice));
     if (settled && rule == chain.back()) break;
     const bool needs_even = rule->choice.algorithm->requirements.even_ranks;
@@ -64,6 +66,10 @@ void print_ranges(std::ostream& out, const std::vector<EffectiveRange>& ranges,
                   const std::vector<std::string>& headings) {
   Table::Row row = {"COLLECTIVE", "RANKS", "SIZE", "ONLY"};
   row.insert(row.end(), headings.begin(), headings.end());
+  const bool shows_evidence = std::ranges::any_of(ranges, [](const EffectiveRange& range) {
+    return !evidence_of(range.chains.back()).empty();
+  });
+  if (shows_evidence) row.emplace_back("WHY");
   Table table(row);
   for (const EffectiveRange& range : ranges) {
     Conditions rest = range.conditions;
@@ -77,6 +83,7 @@ void print_ranges(std::ostream& out, const std::vector<EffectiveRange>& ranges,
     }
     if (range.chains.size() == 1)
       row.push_back(range.chains[0].empty() ? "" : range.chains[0][0]->place);
+    if (shows_evidence) row.emplace_back(evidence_of(range.chains.back()));
     table.add(row);
   }
   out << table;

@@ -219,7 +219,8 @@ class RegionFinder {
     return std::ranges::equal(a, b, [&](const Piece& x, const Piece& y) {
       if (x.box != y.box || x.region.settled != y.region.settled) return false;
       if (merge_ == Merge::same_rule) return x.region.chains == y.region.chains;
-      return std::ranges::equal(x.region.chains, y.region.chains, same_choices);
+      return std::ranges::equal(x.region.chains, y.region.chains, same_choices) &&
+             evidence_of(x.region.chains.back()) == evidence_of(y.region.chains.back());
     });
   }
 
@@ -307,6 +308,11 @@ Count max_user_bytes(const Rule& rule) {
 
 bool same_choices(const RuleList& a, const RuleList& b) {
   return std::ranges::equal(a, b, {}, &Rule::choice, &Rule::choice);
+}
+
+std::string_view evidence_of(const RuleList& chain) {
+  if (chain.empty() || chain[0]->source != Source::file || !chain[0]->measured) return {};
+  return chain[0]->why;
 }
 
 std::vector<Region> regions(const std::vector<RuleList>& lists, Reading reading, Merge merge) {

@@ -37,6 +37,8 @@ struct Region {
 std::vector<Region> regions(const std::vector<RuleList>& lists, Reading reading, Merge merge);
 
 bool same_choices(const RuleList& a, const RuleList& b);
+// The `why` of a chain's first rule, if `tune` or learning wrote that.
+std::string_view evidence_of(const RuleList& chain);
 
 struct SizeRangeDecision {
   Range bytes;

@@ -70,20 +70,15 @@ Learner make_learner(const CommState& comm, int group) {
   return {hash_numbers(comm.setup.identity, group), comm.process.settings.shuffles_races};
 }
 
-std::string summary_of(const std::vector<Finding>& findings) {
-  Count switched = 0;
-  Count saved = 0;
-  Count spent = 0;
+LearningTotals totals_of(const std::vector<Finding>& findings) {
+  LearningTotals totals{.races = std::ssize(findings)};
   for (const Finding& one : findings) {
-    switched += one.has_switched ? 1 : 0;
-    saved += one.saved_nanoseconds;
-    spent += one.spent_nanoseconds;
+    totals.new_winners += one.has_switched ? 1 : 0;
+    totals.saved_seconds += static_cast<double>(one.saved_nanoseconds) / 1e9;
+    totals.trial_seconds += static_cast<double>(one.spent_nanoseconds) / 1e9;
   }
-  const auto time = [](Count nanoseconds) {
-    return format_seconds(static_cast<double>(std::max<Count>(nanoseconds, 0)) / 1e9);
-  };
-  return fmt::format("{} of {} races had a new winner, which saved about {}; trials cost about {}",
-                     switched, findings.size(), time(saved), time(spent));
+  totals.saved_seconds = std::max(totals.saved_seconds, 0.0);
+  return totals;
 }
 
 void save_job_findings(const ProcessState& process, const std::vector<Finding>& findings) {
@@ -93,7 +88,7 @@ void save_job_findings(const ProcessState& process, const std::vector<Finding>& 
   };
   if (findings.empty()) return say("not written, since no call was frequent enough for a race");
   save_findings(settings.learn_path, findings, provenance_here(library_version()));
-  say(summary_of(findings));
+  say(describe(totals_of(findings)));
 }
 
 }  // namespace
@@ -281,14 +276,14 @@ void CommLearning::finish() {
   }
 }
 
-void finish_learning(ProcessState& process) {
-  if (process.settings.learn_path.empty() || process.settings.disabled) return;
+std::optional<LearningTotals> finish_learning(ProcessState& process) {
+  if (process.settings.learn_path.empty() || process.settings.disabled) return {};
   // No other thread may call MPI now. A wait may delete a communicator that PMPI_Comm_free has
   // freed.
   const auto& live = process_learning().live;
   for (auto next = live.begin(); next != live.end();) complete_agreements((next++)->first);
   for (const auto& [handle, learning] : live) learning->finish();
-  if (process.settings.shuffles_races) return;
+  if (process.settings.shuffles_races) return {};
   const auto attempt = [](auto action) {
     try {
       action();
@@ -302,10 +297,14 @@ void finish_learning(ProcessState& process) {
     const auto theirs = tree.receive<std::string>(child);
     if (!theirs.empty()) attempt([&] { parse_findings(theirs, findings); });
   }
-  if (tree.rank == 0) return attempt([&] { save_job_findings(process, findings); });
+  if (tree.rank == 0) {
+    attempt([&] { save_job_findings(process, findings); });
+    return totals_of(findings);
+  }
   std::string own;
   if (!findings.empty()) attempt([&] { own = serialize_findings(findings); });
   tree.send(tree.parent, own.data(), own.size());
+  return {};
 }
 
 }  // namespace collinfo::inline runtime

@@ -4,6 +4,7 @@
 
 #include "decision/learn/learner.hpp"
 #include "decision/policy.hpp"
+#include "results/run_report.hpp"
 #include "runtime/native/symbols.hpp"
 #include "runtime/profile/ticks.hpp"
 
@@ -44,8 +45,8 @@ class TrialTimer {
   Count start_;
 };
 
-// Collective over the world, in MPI_Finalize. World rank 0 writes the file.
-void finish_learning(ProcessState& process);
+// Collective over the world, in MPI_Finalize. World rank 0 writes the file, and gets the totals.
+std::optional<LearningTotals> finish_learning(ProcessState& process);
 
 // Before a communicator is freed: MPICH would keep it for as long as an agreement is pending.
 void complete_agreements(MPI_Comm comm);

@@ -55,8 +55,8 @@ int finalize(MPI_Comm /*self*/, int /*keyval*/, void* value, void* /*state*/) {
   runtime.async.progress.stop_thread();
   print_fast_path_hits(process);
   on_large_stack([&] {
-    finish_learning(process);
-    if (runtime.report && runtime.clock) runtime.report->write_for_job(*runtime.clock);
+    const std::optional<LearningTotals> learning = finish_learning(process);
+    if (runtime.report && runtime.clock) runtime.report->write_for_job(*runtime.clock, learning);
   });
   runtime.clock.reset();
   if (runtime.async.completions != MPI_Comm{}) PMPI(Comm_free)(&runtime.async.completions);

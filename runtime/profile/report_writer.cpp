@@ -102,7 +102,8 @@ void ReportWriter::write(Report report) {
   }
 }
 
-void ReportWriter::write_for_job(GlobalClock& clock) noexcept {
+void ReportWriter::write_for_job(GlobalClock& clock,
+                                 const std::optional<LearningTotals>& learning) noexcept {
   try {
     const JobTree tree(world_);
     clock.synchronize();
@@ -111,6 +112,7 @@ void ReportWriter::write_for_job(GlobalClock& clock) noexcept {
       if (info_.settings && info_.settings->variables != read_library_settings_now().variables) {
         info_.settings->problem = "the program changed the MPI library's variables as it ran";
       }
+      info_.learning = learning;
       write(std::move(report));
     }
     check(PMPI(Barrier)(world_));

@@ -18,7 +18,7 @@ class ReportWriter {
   ReportWriter(CallStats& stats, MPI_Comm world, std::string path);
 
   // Collective: adds up all ranks' shares, and rank 0 writes them.
-  void write_for_job(GlobalClock& clock) noexcept;
+  void write_for_job(GlobalClock& clock, const std::optional<LearningTotals>& learning) noexcept;
   // Without MPI_Finalize the ranks never meet at the end, so each writes its own share.
   void write_for_rank() noexcept;
 

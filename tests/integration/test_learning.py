@@ -99,17 +99,22 @@ class File(IntegrationTest):
 
     def test_a_slow_rule_from_another_machine_heals(self):
         path = self.slow_file(measured={"cpu": "another"})
-        job = self.succeed(2, learning("sums", 4000), COLLINFO_LEARN=path)
+        job = self.succeed(2, learning("sums", 4000), COLLINFO_LEARN=path, COLLINFO_REPORT="run.json")
         self.assertIn("was measured on a different machine", job.messages[0])
         self.assertIn("1 of 1 races had a new winner", job.messages[1])
         learned, old = json.loads(path.read_text())["rules"]
         self.assertRegex(learned["why"], r"^learned: .*x segmented_ring\(segment=64B\), in \d+ rounds; saved")
         self.assertEqual(old["why"], "on another machine: mine")
-        self.assertEqual([file.name for file in self.folder.iterdir()], [path.name])
+        self.assertEqual({file.name for file in self.folder.iterdir()}, {path.name, "run.json"})
 
         explain = ["explain", "allreduce", "--rules", path, "--np", "2", "--size"]
         self.assertIn(learned["why"], " ".join(collinfo(*explain, "64KiB").split()))
         collinfo("rules", "check", path)
+        slow = "COLLINFO_ALLREDUCE=" + SLOW["algorithm"]
+        diff = subprocess.run([BUILD / "bin/collinfo", "rules", "diff", slow, path], capture_output=True, text=True)
+        self.assertIn(learned["why"], diff.stdout)
+        totals = job.messages[1].split(": ")[-1]
+        self.assertIn(totals, " ".join(collinfo("report", self.folder / "run.json").split()))
 
     def test_rare_calls_are_not_raced(self):
         job = self.succeed(2, learning("sums", 31), report=True, COLLINFO_LEARN="learned.json")
