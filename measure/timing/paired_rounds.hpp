@@ -12,11 +12,18 @@
 // machine's speed drifts, so times are compared only within a round.
 namespace collinfo::inline measure {
 
-// Puts the candidates in the order of this round, so that each runs first equally often.
+// Puts the candidates in the order of this round. Each runs first equally often, and follows each
+// other one equally often (a Williams design): what ran before leaves its traces in the caches.
 template <typename Candidate>
 void rotate_for_round(std::vector<Candidate>& candidates, Count round) {
-  std::rotate(candidates.begin(), candidates.begin() + round % std::ssize(candidates),
-              candidates.end());
+  const Count size = std::ssize(candidates);
+  const Count direction = round / size % 2 == 0 ? 1 : -1;
+  std::vector<Candidate> ordered;
+  for (Count place = 0; place < size; ++place) {
+    const Count offset = place % 2 == 1 ? (place + 1) / 2 : -place / 2;
+    ordered.push_back(std::move(candidates[(round + size + direction * offset) % size]));
+  }
+  candidates = std::move(ordered);
 }
 
 // Times by round and candidate. A round need not have every candidate.

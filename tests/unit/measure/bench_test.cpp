@@ -40,14 +40,20 @@ TEST(PairedRounds, ComparesTimesOnlyWithinARound) {
   EXPECT_EQ(rounds.speedup(1, 3), Estimate{});
 }
 
-TEST(PairedRounds, EachCandidateRunsFirstInTurn) {
-  std::string order;
-  for (Count round = 0; round < 4; ++round) {
-    std::vector<char> candidates = {'a', 'b', 'c'};
-    rotate_for_round(candidates, round);
-    order.append(candidates.begin(), candidates.end());
+TEST(PairedRounds, EachCandidateRunsFirstInTurnAndFollowsEachOtherEquallyOften) {
+  for (Count size = 1; size <= 9; ++size) {
+    std::vector<Count> all(size);
+    std::iota(all.begin(), all.end(), 0);
+    std::map<std::pair<Count, Count>, int> successions;
+    for (Count round = 0; round < 2 * size; ++round) {
+      std::vector<Count> order = all;
+      rotate_for_round(order, round);
+      EXPECT_TRUE(std::is_permutation(order.begin(), order.end(), all.begin(), all.end()));
+      EXPECT_EQ(order.front(), round % size);
+      for (Count place = 1; place < size; ++place) ++successions[{order[place - 1], order[place]}];
+    }
+    for (const auto& [pair, times] : successions) EXPECT_EQ(times, 2) << size;
   }
-  EXPECT_EQ(order, "abcbcacababc");
 }
 
 // The local clock is an hour ahead and 200 ppm fast. Each way takes 5 to 7 us, and one reading in
