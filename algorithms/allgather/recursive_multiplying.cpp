@@ -2,6 +2,7 @@
 // grow k times. Radix 2 is recursive doubling; with 4 ranks: 0<>1 and 2<>3, then 0<>2 and 1<>3.
 // For other rank counts, some ranks send their block to the rank below and skip the rounds.
 #include <algorithm>
+#include <array>
 
 #include "algorithms/allgather/allgather.hpp"
 #include "algorithms/patterns/arithmetic.hpp"
@@ -43,6 +44,8 @@ void recursive_multiplying(const Shape& shape, Sink& sink) {
   if (!copy_late) sink.copy(shape.output_block(shape.rank), shape.input);
   sink.wait_all();
 
+  // What has been sent is never overwritten, so a round waits only for its receives.
+  std::array<Token, radix_parameter().max> received;
   for (Count width = 1; width < active.size; width *= radix) {
     const Count span = std::min(width * radix, active.size);
     const Count group = vrank - vrank % span;
@@ -50,13 +53,14 @@ void recursive_multiplying(const Shape& shape, Sink& sink) {
     for (Count distance = width; distance < span; distance += width) {
       const Count from = group + (vrank + span - distance) % span;
       const Count to = group + (vrank + distance) % span;
-      sink.recv(active.rank_of(from), range(from, width));
+      received[distance / width] = sink.recv(active.rank_of(from), range(from, width));
       sink.send(active.rank_of(to), from_input ? shape.input : range(vrank, width));
     }
     if (from_input) sink.copy(shape.output_block(shape.rank), shape.input);
-    sink.wait_all();
+    for (Count peer = 1; peer < span / width; ++peer) sink.wait(received[peer]);
   }
-  sink.wait(sink.send(idle_peer, shape.output));
+  sink.send(idle_peer, shape.output);
+  sink.wait_all();
 }
 
 Cost recursive_multiplying_cost(const CostQuery& query) {

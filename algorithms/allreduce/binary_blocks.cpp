@@ -41,22 +41,24 @@ void binary_blocks(const Shape& shape, Sink& sink) {
   }
   // A piece lies inside that of the smaller group's member whose number has the same low bits.
   const Rank below = smaller == 0 ? no_rank : static_cast<Rank>(first + size + member % smaller);
-  const auto with_larger_group = [&](Token (Sink::*transfer)(Rank, Span)) {
-    for (Count other = member; other < larger; other += size) {
-      const Butterfly::Round last = group_butterfly(larger, other, largest).rounds.back();
-      (sink.*transfer)(static_cast<Rank>(first - larger + other),
-                       pieces.share(shape.output, last, last.own));
-    }
-    sink.wait_all();
-  };
   if (below != no_rank) {
     const Span theirs = sink.scratch(own.length);
     sink.wait(sink.recv(below, theirs));
     sink.reduce(own, own, theirs);
   }
-  with_larger_group(&Sink::send);
-  with_larger_group(&Sink::recv);
-  sink.wait(sink.send(below, own));
+  std::vector<std::tuple<Rank, Span, Token>> sent;
+  for (Count other = member; other < larger; other += size) {
+    const Butterfly::Round last = group_butterfly(larger, other, largest).rounds.back();
+    const auto above = static_cast<Rank>(first - larger + other);
+    const Span piece = pieces.share(shape.output, last, last.own);
+    sent.emplace_back(above, piece, sink.send(above, piece));
+  }
+  for (const auto& [above, piece, token] : sent) {
+    sink.wait(token);
+    sink.recv(above, piece);
+  }
+  sink.wait_all();
+  sink.send(below, own);  // ends with the first round of the doubling
 
   const RankMap group(sink, first, 1, shape.ranks);
   allgather_by_doubling(sink, butterfly, pieces, shape.output);
