@@ -58,6 +58,9 @@ std::string read_text_file(const std::string& path, Count limit) {
   const File file(std::fopen(path.c_str(), "rbe"));
   if (!file) fail(path, "read");
   std::string contents;
+  if (struct stat status{}; fstat(fileno(file.get()), &status) == 0) {
+    contents.reserve(std::min<Count>(status.st_size, limit));
+  }
   std::array<char, 4096> chunk;  // a thread with a small stack may read the rules
   while (const std::size_t length = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
     contents.append(chunk.data(), length);

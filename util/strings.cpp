@@ -7,10 +7,12 @@
 namespace collinfo::inline util {
 
 std::string_view trimmed(std::string_view word) {
-  constexpr std::string_view blanks = " \t\r\n";
-  const std::size_t first = word.find_first_not_of(blanks);
-  if (first == std::string_view::npos) return {};
-  return word.substr(first, word.find_last_not_of(blanks) - first + 1);
+  const auto is_space = [](char one) {
+    return one == ' ' || one == '\t' || one == '\r' || one == '\n';
+  };
+  while (!word.empty() && is_space(word.front())) word.remove_prefix(1);
+  while (!word.empty() && is_space(word.back())) word.remove_suffix(1);
+  return word;
 }
 
 std::string upper_case(std::string_view word) {
