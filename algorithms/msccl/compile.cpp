@@ -130,7 +130,8 @@ ChunkSchedule compile(std::string_view xml) {
   // Another root rotates the operands.
   const bool rotates = kind.reduces() && kind.rooted();
   facts.requirements.commutative = rotates;
-  facts.reproducible = kind.reduces() && !rotates;
+  // The checker does not compare a scan's trees with those of reproducible mode.
+  facts.reproducible = kind.reduces() && !rotates && !kind.scans();
   for (const bool in_place : {false, true}) {
     if (in_place && !kind.allows_in_place()) break;
     const Problem problem{.collective = file.collective,

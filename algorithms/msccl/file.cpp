@@ -30,6 +30,7 @@ constexpr auto collective_names = std::to_array<CollectiveName>({
     {"reduce", Collective::reduce},
     {"gather", Collective::gather},
     {"scatter", Collective::scatter},
+    {"scan", Collective::scan},
 });
 
 constexpr int max_number = static_cast<int>(max_total_chunks);
@@ -51,8 +52,9 @@ int parse_number(std::string_view what, std::string_view text, int min, int max)
 
 int number_of(const XmlElement& element, std::string_view attribute, int min, int max,
               std::optional<int> if_absent = {}) {
-  if (if_absent && !element.find(attribute)) return *if_absent;
-  return parse_number(attribute, text_of(element, attribute), min, max);
+  const std::optional<std::string_view> text = element.find(attribute);
+  if (if_absent && !text) return *if_absent;
+  return parse_number(attribute, text ? trimmed(*text) : text_of(element, attribute), min, max);
 }
 
 // Most attributes have defaults, so a misspelled one would go unnoticed.
@@ -171,6 +173,9 @@ class FileReader final : public XmlVisitor {
     ThreadBlock& block = file_.gpus[rank_].blocks.back();
     require_next(element, "s", block.steps.size());
     Step step{.type = &step_type(text_of(element, "type")), .line = static_cast<int>(element.line)};
+    // With instances or remapped scratch, the synthesizer mistakes some receives for reductions.
+    if (step.type->name == "rrc" && !traits(file_.collective).reduces())
+      step.type = &step_type("r");
     if (step.type->name != "nop") step.chunks = number_of(element, "cnt", 1, max_number, 1);
     if (++steps_ > max_steps || (moved_chunks_ += step.chunks) > max_total_chunks) {
       throw InputError("a file may have at most {} steps, whose cnt add up to at most {}",
@@ -204,7 +209,9 @@ class FileReader final : public XmlVisitor {
     const int length = buffer == "i"   ? file_.input_chunks()
                        : buffer == "o" ? file_.output_chunks()
                                        : file_.gpus[rank_].scratch_chunks;
-    if (offset + chunks > length) {
+    // The synthesizer can put the scratch chunks behind the output's, as File::index does.
+    const int behind = buffer == "o" && !file_.in_place ? file_.gpus[rank_].scratch_chunks : 0;
+    if (offset + chunks > length + behind) {
       throw InputError("chunk {} lies outside rank {}'s buffer {}, which has {}",
                        offset + chunks - 1, rank_, buffer, length);
     }

@@ -332,6 +332,10 @@ class Lowerer {
   // Both take the operand's cells from the caller, who then holds the result's.
   Cells reduce(const Turn& turn, const Cells& other) {
     const Step& step = *turn.step;
+    // Without single copy or RDMA, a long message moves only inside its sender's MPI calls.
+    if (turn.sent_before >= 0 && ordering_.messages[turn.sent_before].round < round_) {
+      wait(turn.sent_before);
+    }
     const Cells source = load(index(step.source), step.chunks);
     const Columns columns = columns_of(source);
     forget(step.source, step.chunks, true);

@@ -17,6 +17,7 @@ struct BlockState {
   int outgoing = -1;  // connections
   int incoming = -1;
   int next = 0;
+  int sent_before = -1;             // see Turn
   bool is_listening = false;        // its next step lacks only its message
   std::multimap<int, int> waiters;  // thread blocks, by the step of this one that they wait for
 
@@ -174,7 +175,7 @@ class Orderer {
     BlockState& state = blocks_[block];
     const Step& step = state.step();
     const StepType& type = *step.type;
-    Turn turn{&step, round_, false, incoming};
+    Turn turn{&step, round_, false, incoming, -1, state.sent_before};
     std::vector<int> data;
     if (type.receives) data = payload_of(incoming, step.chunks);
     if (type.reduces) {
@@ -185,7 +186,12 @@ class Orderer {
       data = load(state, step.source);
     }
     if (type.writes_target && type.reads_source) store(state, data);
-    if (type.sends) turn.outgoing = send(state, data);
+    if (type.sends) {
+      turn.outgoing = send(state, data);
+      // A later send that needs no reduction may be posted early, to overlap one.
+      const bool is_reduced = result_.values[data.front()].source >= 0;
+      state.sent_before = round_ == 0 || is_reduced ? turn.outgoing : -1;
+    }
     if (step.chunks > 0) result_.turns[state.rank].push_back(turn);
 
     const auto [first, last] = state.waiters.equal_range(state.next++);

@@ -28,6 +28,7 @@ struct Turn {
   bool only_posts = false;
   int incoming = -1;  // messages
   int outgoing = -1;
+  int sent_before = -1;   // by its thread block: a message that should end before a reduction
   int first_result = -1;  // of a reduction, in Ordering::values
 };
 

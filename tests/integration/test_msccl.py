@@ -1,17 +1,37 @@
 """Jobs with algorithms from MSCCL files.
 
-MSCCL_FILES=FOLDER runs the random calls on that folder's files, with MSCCL_RANKS ranks (3).
+MSCCL_FILES=FOLDER runs the random calls on that folder's files, and on damaged copies of them,
+with MSCCL_RANKS ranks (3).
 """
 
 import json
 import os
+import random
+import re
 import subprocess
+from pathlib import Path
 
 from harness import ABI, BUILD, ROOT, IntegrationTest, build, by_rank, library, scenario
 
 COLLINFO = BUILD / "bin/collinfo"
 FIXTURES = ROOT / "tests/fixtures/msccl"
 HALVES = ROOT / "examples/halves.xml"
+FILES = Path(os.environ.get("MSCCL_FILES", FIXTURES))
+VALUE = re.compile(r'(type|buf|off|cnt|depid|deps|send|recv|chan|inplace)="([^"]*)"')
+OTHERS = {"type": "s r rcs rrs rrc rrcs cpy re nop".split(), "buf": "ios"}
+
+
+def damaged(text, dice):
+    """With one value changed, or one step lost, repeated or moved up."""
+    if dice.randrange(2):
+        value = dice.choice(list(VALUE.finditer(text)))
+        other = dice.choice(OTHERS.get(value[1], range(-1, 4)))
+        return f"{text[:value.start(2)]}{other}{text[value.end(2):]}"
+    lines = re.sub(r' s="\d+"', "", text).splitlines(keepends=True)
+    at = dice.choice([number for number, line in enumerate(lines) if "<step" in line])
+    before, step = lines[at - 1:at + 1]
+    lines[at - 1:at + 1] = dice.choice([[before], [before, step, step], [step, before]])
+    return "".join(lines)
 
 
 class FilesTest(IntegrationTest):
@@ -20,14 +40,31 @@ class FilesTest(IntegrationTest):
 
 
 class Imported(FilesTest):
-    def test_random_calls(self):
+    def run_random_calls(self, folder, sweeps, progress="none"):
         """Each call is compared with a serial reference, and must have run on its entry."""
-        folder = os.environ.get("MSCCL_FILES", FIXTURES)
-        files = sum(name.endswith(".xml") for name in os.listdir(folder))
-        for sweeps, progress in ((10, "none"), (4, "thread")):
-            program = [BUILD / f"bin/random_calls_{ABI}", "--imported", "1", "--sweeps", str(sweeps)]
-            self.succeed(int(os.environ.get("MSCCL_RANKS", 3)), program, COLLINFO_PROGRESS=progress,
-                         says=f"ran {files} of {files} ", COLLINFO_ALGORITHMS=folder)
+        files = len(list(folder.glob("*.xml")))
+        program = [BUILD / f"bin/random_calls_{ABI}", "--imported", "1", "--sweeps", str(sweeps)]
+        self.succeed(int(os.environ.get("MSCCL_RANKS", 3)), program, COLLINFO_PROGRESS=progress,
+                     says=f"ran {files} of {files} ", COLLINFO_ALGORITHMS=folder)
+
+    def test_random_calls(self):
+        self.run_random_calls(FILES, 10)
+        self.run_random_calls(FILES, 4, "thread")
+
+    def test_damage_is_refused_or_gives_right_answers(self):
+        dice = random.Random(1)
+        originals = [path.read_text() for path in sorted(FILES.glob("*.xml"))]
+        copies = {damaged(dice.choice(originals), dice) for _ in range(400)} - set(originals)
+        statuses = []
+        for number, text in enumerate(sorted(copies)):
+            path = self.folder / f"damaged{number}.xml"
+            path.write_text(text)
+            statuses.append(subprocess.run([COLLINFO, "verify", "--algorithms", path], capture_output=True).returncode)
+            if statuses[-1] != 0:
+                path.unlink()
+        self.assertEqual(set(statuses), {0, 1, 2})
+        self.assertGreater(statuses.count(0), 10)
+        self.run_random_calls(self.folder, 4)
 
     def test_only_rank_0_needs_the_file_and_other_calls_are_told_once(self):
         run = [COLLINFO, "run", "--algorithms"]

@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <bit>
 #include <random>
 #include <regex>
 #include <set>
@@ -112,6 +111,8 @@ TEST(Msccl, RequirementsAreDerived) {
   EXPECT_TRUE(facts("allreduce-own-first-3.xml").requirements.integers);
   // In rank order at root 0, but not at the others.
   EXPECT_TRUE(facts("reduce-chain-3.xml").requirements.commutative);
+  const auto scan = facts("scan-chain-3.xml");
+  EXPECT_FALSE(scan.requirements.commutative || scan.reproducible);
 }
 
 TEST(Msccl, TheRootIsGivenOrInferred) {
@@ -131,6 +132,19 @@ TEST(Msccl, ARingNeedsNoCopiesAndTwoChunksOfScratch) {
       for (const Operation& one : operations) EXPECT_FALSE(std::holds_alternative<op::Copy>(one));
     }
   }
+}
+
+TEST(Msccl, ARingReducesOnlyWhileNoMessageIsPending) {
+  const ChunkSchedule ring = msccl::compile(fixture("ring-3.xml"));
+  const Program program = record(Schedule(ring), {Collective::allreduce, 3, 0, 3}).value();
+  std::vector<int> pending_at_reductions;
+  int pending = 0;
+  for (const Operation& one : program.ranks[0]) {
+    if (std::holds_alternative<op::Send>(one) || std::holds_alternative<op::Recv>(one)) ++pending;
+    if (std::holds_alternative<op::Wait>(one)) --pending;
+    if (std::holds_alternative<op::Reduce>(one)) pending_at_reductions.push_back(pending);
+  }
+  EXPECT_EQ(pending_at_reductions, (std::vector<int>{0, 0}));
 }
 
 TEST(Msccl, AWrongScheduleNamesRankStepAndChunk) {
@@ -196,6 +210,9 @@ TEST(Msccl, AMalformedFileNamesTheLine) {
          "line 5: its rank has no step 0 of thread block 1 to wait for");
   expect("<step", R"(<step s="1")", "line 5: <step> has s=\"1\" where 0 comes next");
   expect(R"("allreduce")", R"("alltoall")", "line 6: alltoall has no reductions");
+  EXPECT_EQ(
+      refusal(with(fixture("scatter-behind-output-3.xml"), R"(s_chunks="2")", R"(s_chunks="1")")),
+      "line 11: chunk 3 lies outside rank 1's buffer o, which has 2");
 }
 
 TEST(Msccl, NamesArePlain) {
@@ -217,7 +234,6 @@ std::optional<ChunkSchedule> read_back(const Program& program) {
 
 TEST(Msccl, ExportedEntriesReadBackAndCostTheSame) {
   std::set<std::string> left_out;
-  std::set<std::string_view> cheaper;
   for (const Collective collective : all_collectives) {
     const CollectiveTraits& kind = traits(collective);
     if (!kind.sized || kind.has_variable_counts || kind.scans()) continue;
@@ -244,13 +260,9 @@ TEST(Msccl, ExportedEntriesReadBackAndCostTheSame) {
           const Cost before = count_critical_path(program);
           const Cost after = again->cost({ranks, problem.units});
           EXPECT_TRUE(after.exact);
-          EXPECT_LE(after.steps, before.steps);
-          EXPECT_LE(after.bytes, before.bytes);
+          EXPECT_EQ(after.steps, before.steps);
+          EXPECT_EQ(after.bytes, before.bytes);
           EXPECT_EQ(after.reduced_bytes, before.reduced_bytes);
-          if (after.steps != before.steps || after.bytes != before.bytes) {
-            cheaper.insert(algorithm.name);
-            EXPECT_FALSE(std::has_single_bit(static_cast<unsigned>(ranks)));
-          }
           EXPECT_LE(again->facts.requirements.integers, needs.integers);
           if (!kind.rooted()) {
             EXPECT_LE(again->facts.requirements.commutative, needs.commutative);
@@ -259,9 +271,6 @@ TEST(Msccl, ExportedEntriesReadBackAndCostTheSame) {
       }
     }
   }
-  // They wait for a send before they receive, which the format cannot say.
-  EXPECT_EQ(cheaper,
-            (std::set<std::string_view>{"binary_blocks", "scatter_recursive_doubling_allgather"}));
   // It has messages without data.
   EXPECT_EQ(left_out, std::set<std::string>{"gather linear_sync"});
 }
